@@ -1,0 +1,1 @@
+"""Facts, a policy and the time in; verdicts out. Pure."""

@@ -1,0 +1,74 @@
+"""Really deleting files. Links are never followed, and no other filesystem is entered."""
+
+import os
+import stat
+from contextlib import suppress
+
+from git_coppice.disk.caches import MARKERS, entries, is_folder, is_repository, space
+from git_coppice.disk.parallel import check_interrupt
+
+_OWNER = stat.S_IRWXU
+
+
+def make_writable(folder: str) -> os.stat_result:
+    info = os.lstat(folder)
+    if info.st_mode & _OWNER != _OWNER:
+        os.chmod(folder, info.st_mode | _OWNER)
+    return info
+
+
+def _unlink(entry: os.DirEntry[str]) -> int:
+    info = entry.stat(follow_symlinks=False)
+    if os.name == "nt" and not entry.is_symlink():
+        os.chmod(entry.path, stat.S_IWRITE)
+    os.unlink(entry.path)
+    return space(info) if info.st_nlink < 2 else 0
+
+
+def _erase(first: list[os.DirEntry[str]], device: int, spare_repositories: bool) -> int:
+    freed, folders = 0, []
+    waiting = list(first)
+    while waiting:
+        entry = waiting.pop()
+        try:
+            if not is_folder(entry):
+                freed += _unlink(entry)
+            elif entry.stat(follow_symlinks=False).st_dev in (device, 0):
+                if spare_repositories:
+                    check_interrupt()
+                make_writable(entry.path)
+                names = entries(entry.path)
+                if not (spare_repositories and is_repository(names)):
+                    folders.append(entry.path)
+                    waiting += names.values()
+        except OSError:
+            continue
+    for folder in reversed(folders):
+        with suppress(OSError):
+            os.rmdir(folder)
+    return freed
+
+
+def erase_cache(folder: str, parts: list[str]) -> int:
+    """Free the rebuildable entries of a cache, less any repository among them. Returns the bytes freed."""
+    try:
+        device = make_writable(folder).st_dev
+        names = entries(folder)
+    except OSError:
+        return 0
+    doomed = [names[part] for part in parts if part in names]
+    freed = _erase([entry for entry in doomed if entry.name not in MARKERS], device, True)
+    # The markers go last, so that what an interrupted run leaves is still known for a cache, and still ignored.
+    left = entries(folder).keys() - MARKERS
+    markers = [entry for entry in doomed if entry.name in MARKERS and not (left and entry.name == ".gitignore")]
+    freed += _erase(markers, device, True)
+    with suppress(OSError):
+        os.rmdir(folder)
+    return freed
+
+
+def erase_tree(folder: str) -> None:
+    """Delete a folder of our own, whatever it holds, or raise."""
+    if os.path.lexists(folder):
+        _erase(list(entries(folder).values()), make_writable(folder).st_dev, False)
+        os.rmdir(folder)

@@ -1,0 +1,43 @@
+"""Locks that the system releases when their holder dies, and that leave no file behind."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import lock_descriptor
+
+from git_coppice.disk.parallel import check_interrupt
+from git_coppice.model.errors import CoppiceError
+
+PATIENCE = 60
+
+
+def wait_for(descriptor: int, until: float) -> bool:
+    while not lock_descriptor(descriptor, blocking=False):
+        check_interrupt()
+        if time.monotonic() > until:
+            return False
+        time.sleep(0.01)
+    return True
+
+
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    until = time.monotonic() + PATIENCE
+    while True:
+        with open(path, "ab") as file:
+            if not wait_for(file.fileno(), until):
+                message = f"Another coppice run has held {path} for over {PATIENCE} seconds."
+                raise CoppiceError("repo.busy", message, "wait for that run to end, then try again")
+            try:
+                if not os.path.samestat(os.fstat(file.fileno()), os.stat(path)):
+                    continue
+            except FileNotFoundError:  # the last holder removed the file that we waited on
+                continue
+            try:
+                yield
+            finally:
+                with suppress(OSError):
+                    os.unlink(path)
+            return

@@ -1,0 +1,73 @@
+"""Reading the commit graph."""
+
+import os
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from git_coppice.git.run import Git, lines, records
+
+
+class Commit(NamedTuple):
+    id: str
+    tree: str
+    committed: int
+    authored: int
+    parents: list[str]
+    reverts: bool  # says so in its subject
+
+
+def beyond(git: Git, tips: Iterable[str], base: str) -> tuple[dict[str, list[str]], dict[str, int]]:
+    """The commits that `base` lacks with their parents, oldest first; and the time of each where they meet it."""
+    options = ("--stdin", "--topo-order", "--reverse", "--parents", "--timestamp", "--boundary")
+    parents, boundary = {}, {}
+    for row in records(git.text("rev-list", *options, stdin=lines((*tips, f"^{base}")))):
+        time, commit, *rest = row.split()
+        if commit[0] == "-":
+            boundary[commit[1:]] = int(time)
+        else:
+            parents[commit] = rest
+    return parents, boundary
+
+
+def commits(git: Git, tips: Iterable[str], *options: str) -> list[Commit]:
+    form = "--format=%H %T %ct %at %P%x00%f"
+    found = []
+    for row in records(git.text("rev-list", "--no-commit-header", form, *options, "--stdin", stdin=lines(tips))):
+        fields, _, subject = row.partition("\0")
+        commit, tree, committed, authored, *parents = fields.split(" ")
+        reverts = subject[:6].lower() == "revert"
+        found.append(Commit(commit, tree, int(committed or 0), int(authored or 0), list(filter(None, parents)), reverts))
+    return found
+
+
+def ancestors_of(git: Git, base: str, tips: Collection[str]) -> set[str]:
+    """Those of `tips` that are in the history of `base`."""
+    return set(tips) - set(git.text("rev-list", "--stdin", stdin=lines((*tips, f"^{base}"))).split())
+
+
+def off_mainline(git: Git, tips: Collection[str], bases: Iterable[str]) -> set[str]:
+    """Those of `tips` that are on no base's first-parent line."""
+    revisions = lines((*tips, *(f"^{base}" for base in bases)))
+    return set(tips) & set(git.text("rev-list", "--exclude-first-parent-only", "--stdin", stdin=revisions).split())
+
+
+def common_ancestors(git: Git, tips: Collection[str]) -> list[str]:
+    if len(tips) < 2:
+        return list(tips)
+    return os.fsdecode(git.run("merge-base", "--octopus", "--all", *tips).out).split()
+
+
+def distance(git: Git, start: str, end: str) -> int:
+    return int(git.text("rev-list", "--count", f"{start}..{end}", "--"))
+
+
+def subjects(git: Git, *revisions: str) -> list[list[str]]:
+    """Abbreviated id, day, author and subject."""
+    form = ("--no-commit-header", "--abbrev=10", "--encoding=UTF-8", "--format=%h%x00%cs%x00%an%x00%s")
+    return [row.split("\0", 3) for row in records(git.text("rev-list", *form, *revisions, "--"))]
+
+
+def change_summary(git: Git, base: str, tip: str, form: str) -> str:
+    """What `tip` changes since it left `base`, in one of diff's forms."""
+    options = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", "--no-renames", "-z")
+    return os.fsdecode(git.run("diff-tree", "-r", form, *options, "--merge-base", base, tip).out)

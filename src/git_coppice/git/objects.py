@@ -1,0 +1,56 @@
+"""Reading objects, many to a process."""
+
+import os
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from git_coppice.git.run import Git, lines, records
+from git_coppice.model.errors import CoppiceError
+
+_BATCH_BYTES = 64 << 20
+
+
+class Object(NamedTuple):
+    id: str
+    kind: str
+    size: int
+
+
+def describe(git: Git, names: Collection[str]) -> dict[str, Object]:
+    """The objects that exist, among these ids."""
+    if not names:
+        return {}
+    result = git.run("cat-file", "--batch-check", "--buffer", stdin=lines(names))
+    if result.code and "promisor" in result.err:  # some gits give up where they may not fetch
+        everything = git.text("cat-file", "--batch-check", "--batch-all-objects", "--unordered")
+        rows = {row[0]: row for row in map(str.split, records(everything))}
+        return {name: Object(name, rows[name][1], int(rows[name][2])) for name in names if name in rows}
+    if result.code:
+        raise CoppiceError("git.failed", f"git cat-file failed: {result.err.strip()}", "check with `git fsck`")
+    answers = zip(names, map(str.split, records(os.fsdecode(result.out))), strict=True)
+    return {name: Object(row[0], row[1], int(row[2])) for name, row in answers if row[-1].isdigit()}
+
+
+def contents(git: Git, sizes: dict[str, int]) -> Iterator[tuple[str, bytes]]:
+    """Each blob's bytes as stored, a bounded amount at a time. A missing one is an error."""
+    waiting = list(sizes)
+    while waiting:
+        batch, total = [], 0
+        while waiting and total < _BATCH_BYTES:
+            batch.append(waiting.pop())
+            total += sizes[batch[-1]]
+        data, start = git.raw("cat-file", "--batch", "--buffer", stdin=lines(batch)), 0
+        for blob in batch:
+            body = data.index(b"\n", start) + 1
+            length = data[start:body].split()[-1]
+            if not length.isdigit():
+                raise CoppiceError("git.failed", f"The repository has lost the blob {blob}.", "check with `git fsck`")
+            start = body + int(length) + 1
+            yield blob, data[body : start - 1]
+
+
+def tree_files(git: Git, commit: str, paths: Collection[str]) -> list[tuple[str, Object]]:
+    """The regular files of a commit that are at or below these paths."""
+    listing = git.at(GIT_LITERAL_PATHSPECS="1").text("ls-tree", "-r", "-l", "-z", "--full-tree", commit, "--", *paths)
+    rows = [(meta.split(), path) for meta, _, path in (row.partition("\t") for row in records(listing, "\0"))]
+    return [(path, Object(m[2], m[1], int(m[3]))) for m, path in rows if m[0].startswith("100") and m[3].isdigit()]

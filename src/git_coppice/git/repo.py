@@ -1,0 +1,112 @@
+"""Opening a repository."""
+
+import os
+from typing import NamedTuple
+
+from git_coppice.disk.files import read_text
+from git_coppice.git.run import Git, environment, executable, failure, records
+from git_coppice.model.errors import CoppiceError
+
+
+class Repo(NamedTuple):
+    path: str  # the main checkout, or the top of a bare layout
+    common: str
+    config: dict[str, list[str]]
+    git: Git
+
+    def setting(self, key: str) -> str:
+        return self.config.get(key, [""])[-1]
+
+    def is_off(self, key: str) -> bool:
+        return key in self.config and self.setting(key).lower() in ("false", "no", "off", "0", "")
+
+    @property
+    def bare(self) -> bool:
+        return self.path == self.common or ("core.bare" in self.config and not self.is_off("core.bare"))
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path).removesuffix(".git")
+
+    @property
+    def reftable(self) -> bool:
+        return self.setting("extensions.refstorage").startswith("reftable")
+
+    @property
+    def algorithm(self) -> str:
+        return self.setting("extensions.objectformat") or "sha1"
+
+    @property
+    def shallow(self) -> list[str]:
+        return (read_text(os.path.join(self.common, "shallow")) or "").split()
+
+    @property
+    def partial(self) -> bool:
+        return any(key.endswith((".promisor", ".partialclone")) for key in self.config)
+
+    @property
+    def remotes(self) -> list[str]:
+        return [key[7:-4] for key in self.config if key.startswith("remote.") and key.endswith(".url")]
+
+    def remote_of(self, branch: str | None) -> str | None:
+        """A branch's push remote, else origin, else the only remote."""
+        remotes = self.remotes
+        keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote") if branch else ()
+        choices = (*map(self.setting, keys), "origin", *(remotes if len(remotes) == 1 else ()))
+        return next((remote for remote in choices if remote in remotes), None)
+
+
+def follow(folder: str, name: str, prefix: str = "") -> str | None:
+    """The real path that one of git's pointer files names."""
+    path = os.path.join(folder, name)
+    text = read_text(path) if os.path.isfile(path) else None
+    if not text or not text.startswith(prefix) or "\0" in text:
+        return None
+    return os.path.realpath(os.path.join(folder, text.removeprefix(prefix).rstrip("\r\n")))
+
+
+def git_dir_of(folder: str) -> str | None:
+    """Where a checkout's `.git` leads."""
+    dot_git = os.path.join(folder, ".git")
+    return os.path.realpath(dot_git) if os.path.isdir(dot_git) else follow(folder, ".git", "gitdir: ")
+
+
+def config_entries(git: Git, *source: str) -> list[tuple[str, str]]:
+    split = (entry.partition("\n") for entry in records(git.text("config", *source, "--list", "-z"), "\0"))
+    return [(key, value if found else "true") for key, found, value in split]
+
+
+def _top(start: str, common: str, config: dict[str, list[str]]) -> str:
+    if "core.worktree" in config:
+        return os.path.realpath(os.path.join(common, config["core.worktree"][-1]))
+    if git_dir_of(os.path.dirname(common)) == common:
+        return os.path.dirname(common)
+    while start != os.path.dirname(start):  # a checkout whose git directory is kept elsewhere
+        if git_dir_of(start) == common:
+            return start
+        start = os.path.dirname(start)
+    return common
+
+
+def open_repo(start: str, *, exact: bool = False, deadline: float | None = None) -> Repo:
+    """The repository that holds `start`; with `exact`, the one at `start` and never one above it."""
+    executable()
+    start = os.path.realpath(start)
+    git = Git(start, environment(), deadline=deadline)
+    found = (git.inside(start) if exact else git).run("rev-parse", "--path-format=absolute", "--git-common-dir")
+    if found.code:
+        if "cannot change to" in found.err:
+            raise CoppiceError("repo.not_found", "Not a git repository.", f"check the path: {start} is not a folder")
+        if "not a git repository" in found.err and not exact:
+            raise CoppiceError("repo.not_found", "Not a git repository.", "run it inside one, or name one with -C DIR")
+        raise failure("rev-parse", found)
+    common = os.path.realpath(os.fsdecode(found.out[:-1]))
+    git = git.at(common, GIT_DIR=common)
+    config: dict[str, list[str]] = {}
+    for key, value in config_entries(git):
+        config.setdefault(key, []).append(value)
+    # core.hooksPath does not silence the hooks that newer gits read from config.
+    hooks = [key[:-6] for key in config if key.startswith("hook.") and key.endswith(".event")]
+    git = git.configured(*((f"{hook}.enabled", "false") for hook in hooks))
+    path = _top(start, common, config)
+    return Repo(path, common, config, git.at(path if os.path.isdir(path) else common))

@@ -1,0 +1,142 @@
+"""Running git so that it reads the repository we mean, runs nothing of the repository's, and stays offline."""
+
+import os
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Iterable
+from functools import cache
+from typing import IO, NamedTuple
+
+from git_coppice.disk import process
+from git_coppice.model.errors import CoppiceError
+
+OLDEST = (2, 39)
+Pairs = tuple[tuple[str, str], ...]
+
+# Inherited from a git hook, these would beat -C; the rest would change what a path or a diff means.
+_FOREIGN = frozenset(
+    "GIT_" + name
+    for group in (
+        "DIR WORK_TREE IMPLICIT_WORK_TREE COMMON_DIR INDEX_FILE OBJECT_DIRECTORY ALTERNATE_OBJECT_DIRECTORIES CONFIG",
+        "NAMESPACE PREFIX SHALLOW_FILE QUARANTINE_PATH ATTR_SOURCE EXTERNAL_DIFF DIFF_OPTS REFERENCE_BACKEND",
+        "LITERAL_PATHSPECS GLOB_PATHSPECS NOGLOB_PATHSPECS ICASE_PATHSPECS",
+    )
+    for name in group.split()
+)
+_PLAIN = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
+_NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+_TRUE_HISTORY = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": os.path.join(os.devnull, "none")}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_QUIET = ("gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "color.ui=false", "log.showSignature=false")
+_INERT = (f"core.hooksPath={os.devnull}", "core.useReplaceRefs=false")
+
+
+def environment() -> dict[str, str]:
+    """Ours, less whatever points git at some other repository."""
+    return {name: value for name, value in os.environ.items() if name not in _FOREIGN}
+
+
+@cache
+def _find(wanted: str, path: str | None) -> str:
+    found = shutil.which(wanted, path=path)
+    if not found:
+        raise CoppiceError("git.failed", f"git was not found (looked for '{wanted}').", "install git 2.39 or newer")
+    found = os.path.abspath(found)
+    said = os.fsdecode(process.run([found, "--version"]).out).strip()
+    version = re.search(r"(\d+)\.(\d+)", said)
+    if not version or (int(version[1]), int(version[2])) < OLDEST:
+        message = f"coppice needs git 2.39 or newer, and {found} says '{said}'."
+        raise CoppiceError("git.failed", message, "install git 2.39 or newer")
+    return found
+
+
+def executable() -> str:
+    return _find(os.environ.get("COPPICE_GIT", "git"), os.environ.get("PATH"))
+
+
+def lines(items: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\n" for item in items))
+
+
+def records(text: str, end: str = "\n") -> list[str]:
+    """Split on one terminator only: str.splitlines would also split names."""
+    return text.split(end)[:-1]
+
+
+def complaint(result: process.Finished) -> str:
+    said = [line for line in result.err.split("\n") if line.strip()]
+    errors = [line for line in said if line.startswith(("fatal:", "error:"))]
+    return "; ".join(list(dict.fromkeys(errors or said))[:3]) or f"exit status {result.code}"
+
+
+class OutOfTime(CoppiceError):
+    def __init__(self, doing: str) -> None:
+        message = f"The time budget ran out during `git {doing}`."
+        super().__init__("git.failed", message, "allow more time with --budget, or look for what makes git hang")
+
+
+class Git(NamedTuple):
+    cwd: str
+    env: dict[str, str]
+    config: Pairs = ()
+    deadline: float | None = None
+    online: bool = False
+    personal: bool = False  # on behalf of a person: their hooks run
+    shielded: bool = False
+    inherit: tuple[int, ...] = ()
+
+    def at(self, cwd: str | None = None, **env: str) -> "Git":
+        return self._replace(cwd=cwd or self.cwd, env=self.env | env)
+
+    def inside(self, worktree: str) -> "Git":
+        """Git as it finds itself in a worktree, ownership check included, and never in a folder above."""
+        env = {name: value for name, value in self.env.items() if name != "GIT_DIR"}
+        return self._replace(cwd=worktree, env=env | {"GIT_CEILING_DIRECTORIES": os.path.dirname(worktree)})
+
+    def configured(self, *config: tuple[str, str]) -> "Git":
+        return self._replace(config=self.config + config)
+
+    def _environment(self) -> dict[str, str]:
+        env = self.env | _NO_PROMPT
+        env |= ({} if self.online else _OFFLINE) | ({} if self.personal else _PLAIN | _TRUE_HISTORY)
+        if self.config:  # through the environment, where a key may hold "="
+            first = int(env.get("GIT_CONFIG_COUNT") or 0)
+            for index, (key, value) in enumerate(self.config, first):
+                env[f"GIT_CONFIG_KEY_{index}"], env[f"GIT_CONFIG_VALUE_{index}"] = key, value
+            env["GIT_CONFIG_COUNT"] = str(first + len(self.config))
+        return env
+
+    def run(
+        self, *args: str, stdin: bytes | IO[bytes] = b"", stdout: int | IO[bytes] = subprocess.PIPE
+    ) -> process.Finished:
+        fixed = [word for pair in (_QUIET if self.personal else _QUIET + _INERT) for word in ("-c", pair)]
+        timeout = None if self.deadline is None else self.deadline - time.monotonic()
+        if timeout is not None and timeout <= 0:
+            raise OutOfTime(args[0])
+        try:
+            return process.run(
+                [executable(), "-C", self.cwd, *fixed, *args],
+                env=self._environment(),
+                stdin=stdin,
+                stdout=stdout,
+                timeout=timeout,
+                inherit=self.inherit,
+                shielded=self.shielded,
+            )
+        except subprocess.TimeoutExpired:
+            raise OutOfTime(args[0]) from None
+
+    def raw(self, *args: str, stdin: bytes | IO[bytes] = b"", stdout: int | IO[bytes] = subprocess.PIPE) -> bytes:
+        result = self.run(*args, stdin=stdin, stdout=stdout)
+        if result.code:
+            raise failure(args[0], result)
+        return result.out
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.raw(*args, stdin=stdin))
+
+
+def failure(verb: str, result: process.Finished) -> CoppiceError:
+    return CoppiceError("git.failed", f"git {verb} failed: {complaint(result)}", "fix what git reports, then try again")

@@ -1,0 +1,252 @@
+"""What each use case returns. `--json`, the Python API, MCP and the published schemas all use these shapes."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+
+class ErrorInfo(TypedDict):
+    code: str
+    message: str
+    recoverable: bool
+    suggested_action: str
+
+
+class Listed(TypedDict):
+    storyId: str
+    path: str
+    branch: str | None
+    createdAt: str
+    uncommittedChanges: int | None
+    status: Literal["active", "stale"]
+    lastActivityAt: str
+    repository: str
+    locked: bool
+    problem: str | None
+    mergeState: NotRequired[str]
+    ahead: NotRequired[int | None]
+    behind: NotRequired[int | None]
+    inUse: NotRequired[list[str]]
+    purpose: NotRequired[str | None]
+    owner: NotRequired[str | None]
+    sizeBytes: NotRequired[int]
+    cacheBytes: NotRequired[int]
+
+
+Fate = Literal["eligible", "deleted", "removed", "kept", "refused"]
+
+
+class BranchRow(TypedDict):
+    branch: str
+    tip: str | None
+    outcome: Fate
+    reason: str
+    unique_commits: int | None
+    landed_in: str | None
+    detail: str
+    deleted_remote: bool
+
+
+class WorktreeRow(TypedDict):
+    path: str
+    branch: str | None
+    outcome: Fate
+    reason: str
+    id: str
+    detail: str
+    saved: list[str]
+    cache_bytes: int
+
+
+class RepositoryResult(TypedDict):
+    path: str
+    bases: list[str]
+    error: ErrorInfo | None
+    notes: list[str]
+    branches: list[BranchRow]
+    worktrees: list[WorktreeRow]
+    freed_bytes: int
+    saved_bytes: int
+
+
+class Summary(TypedDict):
+    repositories: int
+    eligible: int
+    deleted: int
+    removed: int
+    kept: int
+    refused: int
+    failures: int
+    freed_bytes: int
+    squashed_available: int
+    worktrees_available: int
+
+
+class VaultResult(TypedDict):
+    path: str
+    changed: list[str]
+    drift: list[str]
+    skipped: list[str]
+
+
+class SweepResult(TypedDict):
+    action: str
+    applied: bool
+    operation: str | None
+    repositories: list[RepositoryResult]
+    summary: Summary
+    errors: list[ErrorInfo]
+    report: str | None
+    vault: VaultResult | None
+
+
+class CleanupResult(TypedDict):
+    action: Literal["cleanup"]
+    branch: str | None
+    path: str | None
+    is_protected: bool
+    merged: bool
+    unique_commits: int | None
+    worktree_removed: bool
+    branch_deleted_local: bool
+    branch_deleted_remote: bool
+    tracking_update: str
+    applied: bool
+    proof: str | None
+    landed_in: str | None
+    operation: str | None
+    saved: list[str]
+    notes: list[str]
+    saved_bytes: int
+    freed_bytes: int
+    planned: list[str]
+
+
+class CreateResult(TypedDict):
+    action: Literal["create"]
+    branch: str
+    base: str | None
+    path: str
+    branch_created: bool
+    tracking_update: str
+    copied: list[str]
+    notes: list[str]
+
+
+class Restored(TypedDict):
+    repository: str
+    kind: str
+    name: str
+    detail: str
+
+
+class UndoResult(TypedDict):
+    action: Literal["undo"]
+    operation: str
+    restored: list[Restored]
+    conflicts: list[Restored]
+    notes: list[str]
+
+
+class Held(TypedDict):
+    kind: str
+    name: str
+    state: str
+    tip: str | None
+    saved: list[str]
+
+
+class Logged(TypedDict):
+    operation: str
+    repository: str
+    time: str
+    command: str
+    state: str
+    trash: str
+    bytes: int
+    items: list[Held]
+
+
+class LogResult(TypedDict):
+    action: Literal["log"]
+    operations: list[Logged]
+
+
+class Purged(Logged):
+    only_copy: list[str]
+
+
+class PurgeResult(TypedDict):
+    action: Literal["purge"]
+    applied: bool
+    operations: list[Purged]
+    bytes: int
+
+
+class WhyResult(TypedDict):
+    action: Literal["why"]
+    branch: str | None
+    path: str | None
+    tip: str | None
+    can_go: bool
+    reason: str
+    merge_state: str
+    base: str | None
+    proof: str | None
+    unique_commits: int | None
+    landed_in: str | None
+    evidence: list[str]
+    commits: list[str]
+    files: list[str]
+    confirm: str
+    confirm_shows: str
+    next_step: str
+
+
+class PathResult(TypedDict):
+    action: Literal["path"]
+    path: str
+
+
+class Sourced(TypedDict):
+    value: Any
+    source: str
+
+
+class ConfigResult(TypedDict):
+    action: Literal["config"]
+    settings: dict[str, Sourced]
+    notes: list[str]
+
+
+class TrustResult(TypedDict):
+    action: Literal["trust"]
+    path: str
+    trusted: bool
+    settings: dict[str, Any]
+
+
+class Run(TypedDict):
+    """One applied sweep, as the charts and `schedule status` remember it."""
+
+    time: float
+    roots: list[str]
+    report: str | None
+    branches: int
+    worktrees: int
+    deleted: int
+    removed: int
+    failures: int
+    operation: str | None
+
+
+class ScheduleResult(TypedDict):
+    action: Literal["schedule"]
+    installed: bool
+    backend: str | None
+    at: str | None
+    command: list[str]
+    files: dict[str, str]
+    report: str | None
+    last_run: Run | None
+    overdue: bool
+    notes: list[str]
+    preview: SweepResult | None

@@ -1,0 +1,1 @@
+"""Batched reads that turn a repository into facts. Nothing here writes to it."""

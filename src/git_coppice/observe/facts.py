@@ -1,0 +1,58 @@
+"""Everything that a verdict rests on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from git_coppice.disk.parallel import each
+from git_coppice.git import history
+from git_coppice.git.objects import describe
+from git_coppice.git.refs import HEADS, Refs, logs_a_commit, read_reflogs
+from git_coppice.git.repo import Repo
+from git_coppice.model.facts import Facts, Worktree
+from git_coppice.model.plan import Targets
+from git_coppice.observe.bases import find_bases, find_branches
+from git_coppice.observe.proofs import prove
+from git_coppice.observe.usage import Machine, with_usage
+from git_coppice.observe.worktrees import examine, head_ref
+
+
+class Rules(NamedTuple):
+    base: tuple[str, ...]
+    named_bases: tuple[str, ...]  # protected even when an option picks another base
+    protected: tuple[str, ...]
+
+
+def observe(
+    repo: Repo, refs: Refs, worktrees: Sequence[Worktree], rules: Rules, machine: Machine, targets: Targets | None
+) -> Facts:
+    """With `targets`, nothing else is examined or proved."""
+    bases = find_bases(repo, refs, rules.base)
+    branches = find_branches(repo, refs, bases, rules.named_bases, rules.protected)
+    chosen = [w for w in worktrees if not w.main and (not targets or w.path in targets.paths)]
+    names = targets.branches | {w.subject or "" for w in chosen} if targets else branches.keys()
+    detached = describe(repo.git, [w.head for w in chosen if w.head and w.subject not in branches])
+    tips = {branches[name].tip for name in names if name in branches and branches[name].tip}
+    tips |= {head for head, found in detached.items() if found.kind == "commit"}
+    facts = Facts(bases.forms, bases.anchors, branches, tuple(worktrees), {})
+    examined: dict[str, Worktree] = {}
+
+    def prove_tips() -> None:
+        facts.proofs.update(prove(repo, tips, bases.forms))
+
+    def examine_folders() -> None:
+        examined.update((w.path, with_usage(repo, w, worktrees, machine)) for w in examine(repo, chosen))
+
+    each(lambda step: step(), [prove_tips, *[examine_folders] * bool(chosen)])
+    return facts._replace(worktrees=tuple(examined.get(w.path, w) for w in worktrees))
+
+
+def with_own_commits(repo: Repo, facts: Facts) -> Facts:
+    """Tell a worktree whose work was merged from one where none has begun: both are zero commits ahead."""
+    level = [w for w in facts.worktrees if not w.main and facts.proof(facts.tip(w)).state == "merged"]
+    logs = {w.path: (head_ref(w), *((HEADS + w.branch,) if w.branch else ())) for w in level}
+    reflogs = read_reflogs(repo, {ref for refs in logs.values() for ref in refs})
+    quiet = [w for w in level if not any(logs_a_commit(reflogs[ref]) for ref in logs[w.path])]
+    heads = [w.head for w in quiet if w.head]
+    merged_in = history.off_mainline(repo.git, heads, [base.tip for base in facts.bases]) if heads else set()
+    unused = {w.path for w in quiet if w.head not in merged_in}
+    return facts._replace(worktrees=tuple(w._replace(own_commits=w.path not in unused) for w in facts.worktrees))

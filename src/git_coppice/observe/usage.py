@@ -1,0 +1,107 @@
+"""What is using a worktree, and what lies inside it."""
+
+import os
+import re
+import stat
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from git_coppice.disk.caches import walk
+from git_coppice.disk.files import inside, names_in
+from git_coppice.git.repo import Repo, git_dir_of
+from git_coppice.model.facts import Worktree
+
+
+class _Scan(NamedTuple):
+    others: dict[str, list[str]]  # by folder: the processes that use something at or below it
+    callers: list[str]  # where we and our ancestors stand
+    mounts: list[str]
+    pids: set[int]
+
+
+def _reads_our_output(pid: int) -> bool:
+    """The next command of a pipeline is the caller's, like the shell that started both."""
+    try:
+        ours = os.fstat(1)
+        return stat.S_ISFIFO(ours.st_mode) and os.path.samestat(ours, os.stat(f"/proc/{pid}/fd/0"))
+    except OSError:
+        return False
+
+
+def _scan() -> _Scan:
+    import psutil
+
+    me = psutil.Process()
+    ancestors = {me.pid, *(parent.pid for parent in me.parents())}
+    mounts = [mount.mountpoint for mount in psutil.disk_partitions(all=True)]
+    scan = _Scan({}, [], mounts, set())
+    for process in psutil.process_iter():
+        scan.pids.add(process.pid)
+        with suppress(psutil.Error, OSError):
+            if not (cwd := process.cwd()):
+                continue
+            if process.pid in ancestors or _reads_our_output(process.pid):
+                scan.callers.append(cwd)
+                continue
+            if process.ppid() == me.pid and process.name() == "git":
+                continue
+            paths = [cwd]
+            with suppress(psutil.AccessDenied):
+                paths += [process.exe(), *(file.path for file in process.open_files())]
+            folders = set()
+            for path in paths:
+                while path not in folders:
+                    folders.add(path)
+                    path = os.path.dirname(path)
+            user = f"{process.name()} (pid {process.pid})"
+            for folder in folders:
+                scan.others.setdefault(folder, []).append(user)
+    return scan
+
+
+class Machine:
+    """Processes and mounts, scanned once, when first asked for."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._result: _Scan | None = None
+
+    def scan(self) -> _Scan:
+        with self._guard:
+            self._result = self._result or _scan()
+            return self._result
+
+
+def with_usage(repo: Repo, worktree: Worktree, everyone: Sequence[Worktree], machine: Machine) -> Worktree:
+    scan, path = machine.scan(), worktree.path
+    locks = [f"git's {name}" for name in names_in(worktree.record) if name.endswith(".lock")] if worktree.record else []
+    held = [f"the worktree {w.path}" for w in everyone if w.path != path and not w.missing and inside(w.path, path)]
+    held += [f"the mount {mount}" for mount in scan.mounts if inside(mount, path)]
+    held += ["the repository itself"] * inside(repo.common, path)
+    locked = worktree.locked
+    if locked and (pid := re.search(r"\b(?:pid|process)\W{0,3}(\d+)", locked, re.I)) and int(pid[1]) not in scan.pids:
+        locked += f"; process {pid[1]} is gone"
+    return worktree._replace(
+        users=(*scan.others.get(path, ()), *locks),
+        caller_inside=any(inside(cwd, path) for cwd in scan.callers),
+        nested=next(iter(held), ""),
+        locked=locked,
+    )
+
+
+def foreign_worktree(top: str) -> str:
+    """Some other repository's worktree in this folder, or a repository in it that has worktrees elsewhere."""
+    for prefix, names in walk(top):
+        dot_git = names.pop(".git", None)
+        if not prefix or not dot_git:
+            continue
+        folder = os.path.dirname(dot_git.path)
+        with suppress(OSError):
+            git_dir = git_dir_of(folder) or folder
+            if os.path.isfile(os.path.join(git_dir, "commondir")):
+                return f"the worktree {folder}"
+            if names_in(os.path.join(git_dir, "worktrees")):
+                return f"the repository {folder}, which has worktrees of its own"
+    return ""

@@ -1,0 +1,1 @@
+"""Answers into text, Markdown and HTML. Everything here returns strings."""

@@ -1,0 +1,1 @@
+"""The Markdown table of worktrees that people also edit."""
