@@ -73,6 +73,8 @@ def read_settings(path: str, *, personal: bool) -> dict[str, Any]:
             nearest = get_close_matches(key, fields, n=1, cutoff=0)[0]
             raise _invalid(path, f"unknown key '{key}'; the nearest is '{nearest}'", "correct or remove the key")
         if not personal and field.startswith(("sweep_", "disposable", "retention_days")):
-            raise _invalid(path, f"'{key}' belongs in the user's own settings file", "move it; `coppice config` says where")
+            raise _invalid(
+                path, f"'{key}' belongs in the user's own settings file", "move it; `coppice config` says where"
+            )
         values[field] = _checked(path, field, value)
     return values

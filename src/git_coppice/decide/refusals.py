@@ -7,7 +7,9 @@ from git_coppice.model.text import command
 UNMERGED = "branch has unmerged commits; explicit approval required"
 
 
-def refusal(reason: str, detail: str, name: str, worktree: Worktree | None, folder: str | None, verb: str) -> CoppiceError:
+def refusal(
+    reason: str, detail: str, name: str, worktree: Worktree | None, folder: str | None, verb: str
+) -> CoppiceError:
     """`folder` is the -C that the advised commands need, if any."""
 
     def ours(*words: str) -> str:

@@ -59,7 +59,7 @@ def _worktree_stays(worktree: Worktree, facts: Facts, policy: Policy, now: float
     if branch and not branch.tip:
         return "unknown", "its branch's ref is broken"
     # A branch that stays holds the commits. A detached HEAD has nothing else to hold them.
-    held = branch and (branch.protected or policy.keep_branch or policy.keep_unproved)
+    held = branch and (branch.protected or policy.keep_unproved)
     unproved = None if held else _unproved(proof, policy)
     if unproved and unproved[0] == "unknown" and not policy.targets:
         return unproved
@@ -103,12 +103,16 @@ def _keep_parents(verdicts: dict[str, BranchVerdict], facts: Facts) -> None:
         child = staying.pop()
         parent = verdicts.get(child.tracks) if child.tracks != child.name else None
         if parent and parent.reason not in ("protected", "unknown", "checked_out", "has_dependents"):
-            verdicts[child.tracks] = parent._replace(goes=False, reason="has_dependents", detail=f"{child.name} tracks it")
+            verdicts[child.tracks] = parent._replace(
+                goes=False, reason="has_dependents", detail=f"{child.name} tracks it"
+            )
             staying.append(parent.branch)
 
 
 def decide(facts: Facts, policy: Policy, now: float) -> Plan:
     targets = policy.targets
+    if policy.believed_unmerged:
+        facts = facts._replace(proofs={tip: Proof("unmerged", p.base, p.unique) for tip, p in facts.proofs.items()})
     chosen = [w for w in facts.worktrees if not w.main and (not targets or w.path in targets.paths)]
     worktrees = tuple(_judge_worktree(worktree, facts, policy, now) for worktree in chosen)
     leaving = {verdict.worktree.path: verdict.worktree.subject for verdict in worktrees if verdict.goes}

@@ -26,7 +26,7 @@ def is_repository(names: Collection[str]) -> bool:
 
 def is_folder(entry: os.DirEntry[str]) -> bool:
     """A real folder: not a link, and not a Windows junction."""
-    if os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0):
+    if os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", False):
         return False
     return entry.is_dir(follow_symlinks=False)
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from git_coppice.git.objects import describe
 from git_coppice.git.run import Git, lines, records
 
 
@@ -36,13 +37,23 @@ def commits(git: Git, tips: Iterable[str], *options: str) -> list[Commit]:
         fields, _, subject = row.partition("\0")
         commit, tree, committed, authored, *parents = fields.split(" ")
         reverts = subject[:6].lower() == "revert"
-        found.append(Commit(commit, tree, int(committed or 0), int(authored or 0), list(filter(None, parents)), reverts))
+        found.append(
+            Commit(commit, tree, int(committed or 0), int(authored or 0), list(filter(None, parents)), reverts)
+        )
     return found
 
 
 def ancestors_of(git: Git, base: str, tips: Collection[str]) -> set[str]:
     """Those of `tips` that are in the history of `base`."""
     return set(tips) - set(git.text("rev-list", "--stdin", stdin=lines((*tips, f"^{base}"))).split())
+
+
+def unreferenced(git: Git, objects: Collection[str]) -> set[str]:
+    """Those of `objects` that are not commits in the history of some branch or tag."""
+    commits = [name for name, found in describe(git, objects).items() if found.kind == "commit"]
+    others = ("--not", "--branches", "--remotes", "--tags")
+    loose = git.at(GIT_REF_PARANOIA="0").run("rev-list", "--stdin", *others, stdin=lines(commits))
+    return set(objects) - (set() if loose.code else set(commits) - set(loose.out.decode().split()))
 
 
 def off_mainline(git: Git, tips: Collection[str], bases: Iterable[str]) -> set[str]:
@@ -57,8 +68,12 @@ def common_ancestors(git: Git, tips: Collection[str]) -> list[str]:
     return os.fsdecode(git.run("merge-base", "--octopus", "--all", *tips).out).split()
 
 
-def distance(git: Git, start: str, end: str) -> int:
-    return int(git.text("rev-list", "--count", f"{start}..{end}", "--"))
+def since_fork(git: Git, base: str, tips: Collection[str]) -> dict[str, list[str]]:
+    """The commits that the base and these tips do not all share, with their parents, newest first."""
+    shared = common_ancestors(git, {base, *tips})
+    revisions = lines((base, *tips, *(f"^{commit}" for commit in shared)))
+    rows = map(str.split, records(git.text("rev-list", "--stdin", "--topo-order", "--parents", stdin=revisions)))
+    return {commit: parents for commit, *parents in rows}
 
 
 def subjects(git: Git, *revisions: str) -> list[list[str]]:

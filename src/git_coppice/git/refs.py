@@ -41,6 +41,10 @@ def read_refs(git: Git) -> Refs:
     return Refs(tips, aliases, next((row[1] for row in rows if row[0] == "*"), ""))
 
 
+def is_valid_branch(git: Git, name: str) -> bool:
+    return git.run("check-ref-format", HEADS + name).code == 0
+
+
 def reflog_path(repo: Repo, ref: str) -> str:
     if ref.startswith("worktrees/"):
         return os.path.join(repo.common, ref.removesuffix("/HEAD"), "logs", "HEAD")

@@ -92,8 +92,10 @@ class Git(NamedTuple):
 
     def inside(self, worktree: str) -> "Git":
         """Git as it finds itself in a worktree, ownership check included, and never in a folder above."""
-        env = {name: value for name, value in self.env.items() if name != "GIT_DIR"}
-        return self._replace(cwd=worktree, env=env | {"GIT_CEILING_DIRECTORIES": os.path.dirname(worktree)})
+        return self.started_in(worktree).at(GIT_CEILING_DIRECTORIES=os.path.dirname(worktree))
+
+    def started_in(self, folder: str) -> "Git":
+        return self._replace(cwd=folder, env={name: value for name, value in self.env.items() if name != "GIT_DIR"})
 
     def configured(self, *config: tuple[str, str]) -> "Git":
         return self._replace(config=self.config + config)

@@ -26,7 +26,9 @@ _RETURN_POINTS = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_ST
 def _under_way(repo: Repo, record: str) -> tuple[str, tuple[str, ...]]:
     names = names_in(record)
     if repo.reftable:  # there, these are refs and not files
-        listing = repo.git.at(GIT_DIR=record).run("for-each-ref", "--include-root-refs", "--format=%(refname)", "*_HEAD")
+        listing = repo.git.at(GIT_DIR=record).run(
+            "for-each-ref", "--include-root-refs", "--format=%(refname)", "*_HEAD"
+        )
         names += os.fsdecode(listing.out).split()
     operation = next((word for marker, word in _OPERATIONS.items() if marker in names), "")
     held = []
@@ -106,14 +108,18 @@ def read_status(git: Git, path: str, *, ignored: bool = False) -> Status:
 
 
 def read_index(git: Git, path: str) -> dict[str, str]:
-    """The blob of each regular file in a worktree's index."""
-    rows = (row.partition("\t") for row in records(git.inside(path).text("ls-files", "--stage", "--sparse", "-z"), "\0"))
-    return {name: meta[7:-2] for meta, _, name in rows if meta.startswith("100") and meta.endswith(" 0")}
+    """The blob of each file and link in a worktree's index."""
+    rows = (
+        row.partition("\t") for row in records(git.inside(path).text("ls-files", "--stage", "--sparse", "-z"), "\0")
+    )
+    return {name: meta[7:-2] for meta, _, name in rows if meta.startswith(("100", "120")) and meta.endswith(" 0")}
 
 
 def included_files(git: Git, path: str, patterns: str) -> list[str]:
     """Untracked files that match the file `patterns` and that git also ignores."""
     there = git.inside(path)
     matched = there.raw("ls-files", "-z", "--others", "--ignored", f"--exclude-from={patterns}")
-    ignored = there.run("check-ignore", "-z", "--stdin", stdin=b"".join(b"./" + n + b"\0" for n in matched.split(b"\0")[:-1]))
+    ignored = there.run(
+        "check-ignore", "-z", "--stdin", stdin=b"".join(b"./" + n + b"\0" for n in matched.split(b"\0")[:-1])
+    )
     return [name[2:] for name in records(os.fsdecode(ignored.out), "\0")]

@@ -81,7 +81,9 @@ class Facts(NamedTuple):
     def proof(self, commit: str | None) -> Proof:
         if commit is None:
             return Proof("merged", unique=0)
-        return self.proofs.get(commit) or Proof("unknown", problem="its ref is broken" if self.bases else "no base is known")
+        return self.proofs.get(commit) or Proof(
+            "unknown", problem="its ref is broken" if self.bases else "no base is known"
+        )
 
     def tip(self, worktree: Worktree) -> str | None:
         """The commit by which a worktree is judged."""

@@ -32,6 +32,7 @@ class Policy(NamedTuple):
     force: bool = False
     unlock: bool = False
     delete_unmerged: bool = False
+    believed_unmerged: bool = False  # a caller's word can take a proof away, never give one
 
 
 class BranchVerdict(NamedTuple):

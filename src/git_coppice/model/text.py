@@ -41,7 +41,13 @@ def command(*words: str, name: str | None = None, folder: str | None = None, pro
 
 
 def count(number: int, noun: str) -> str:
-    plural = noun + "es" if noun.endswith(("ch", "ss")) else noun.removesuffix("y") + "ies" if noun[-1] == "y" else noun + "s"
+    plural = (
+        noun + "es"
+        if noun.endswith(("ch", "ss"))
+        else noun.removesuffix("y") + "ies"
+        if noun[-1] == "y"
+        else noun + "s"
+    )
     return f"{number:,} {noun if number == 1 else plural}"
 
 

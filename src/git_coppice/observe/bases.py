@@ -4,6 +4,7 @@ import re
 from fnmatch import translate
 from typing import NamedTuple
 
+from git_coppice.git.history import ancestors_of
 from git_coppice.git.refs import HEADS, Refs
 from git_coppice.git.repo import Repo
 from git_coppice.model.errors import CoppiceError
@@ -59,12 +60,23 @@ def find_bases(repo: Repo, refs: Refs, asked: tuple[str, ...]) -> Bases:
     return Bases(forms, lasting or forms, default)
 
 
+def freshest(repo: Repo, forms: list[Base]) -> Base:
+    """Of one base's forms, the one that holds the others; where they have diverged, the local one."""
+    best = forms[-1]
+    for form in forms[:-1]:
+        if form.tip != best.tip and ancestors_of(repo.git, form.tip, [best.tip]):
+            best = form
+    return best
+
+
 def no_base(asked: tuple[str, ...]) -> CoppiceError:
     message = f"No branch here is called {' or '.join(asked)}." if asked else "The default branch cannot be told."
     return CoppiceError("base.unknown", message, "name the base with --base BRANCH, or set `base` in .coppice.toml")
 
 
-def find_branches(repo: Repo, refs: Refs, bases: Bases, named: tuple[str, ...], globs: tuple[str, ...]) -> dict[str, Branch]:
+def find_branches(
+    repo: Repo, refs: Refs, bases: Bases, named: tuple[str, ...], globs: tuple[str, ...]
+) -> dict[str, Branch]:
     """Every local branch. `named` are the bases that settings or options name, in use or not."""
     special = {repo.setting(f"gitflow.branch.{role}"): "git-flow uses it" for role in ("master", "main", "develop")}
     for alias, target in refs.aliases.items():

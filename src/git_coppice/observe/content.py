@@ -63,7 +63,9 @@ def _landings(git: Git, ledger: Ledger, leads: list[Lead]) -> dict[str, int]:
         for lead in leads:
             most = _TRIES + _SPARE_TRIES // len(leads) if widely else 1
             ranked = nominator.rank(lead, firsts[lead.tip], widely=widely)
-            chosen = list(islice((at for at in ranked if (lead.tip, at) not in tried and _may_hold(line, lead, at)), most))
+            chosen = list(
+                islice((at for at in ranked if (lead.tip, at) not in tried and _may_hold(line, lead, at)), most)
+            )
             if len(chosen) == most > _TRIES and _may_hold(line, lead, max(ranked)):
                 chosen.append(max(ranked))  # wherever it landed, it may still be there
             trials += [(lead, at) for at in chosen]
@@ -99,7 +101,9 @@ def _reverts(git: Git, ledger: Ledger, leads: list[Lead], landed: dict[str, int]
         # Other edits to the same files hide a revert from that comparison. After one, the branch applies again.
         suspects = later(called_reverts, found.get(lead.tip, landing))
         trials += [(lead, at) for at in suspects if lead.change.keys() <= ledger.changes[at].keys()]
-    for lead, at, tree in _merges(git, line, [(lead, at) for lead, at in trials if line.descends(at, landed[lead.tip])]):
+    for lead, at, tree in _merges(
+        git, line, [(lead, at) for lead, at in trials if line.descends(at, landed[lead.tip])]
+    ):
         if tree and tree != line.commits[at].tree:
             found[lead.tip] = max(at, found.get(lead.tip, at))
     return found
@@ -109,7 +113,9 @@ def find_landings(repo: Repo, line: BaseHistory, forks: dict[str, list[int]]) ->
     """The tips that are squashed, reverted or unknown. The rest are unmerged."""
     pairs = [(tip, fork) for tip, numbers in forks.items() for fork in numbers if fork < len(line.commits) - 1]
     with sandbox.sandbox(repo) as git:
-        nets = dict(zip(pairs, sandbox.changes(git, [(tip, line.commits[fork].id) for tip, fork in pairs]), strict=True))
+        nets = dict(
+            zip(pairs, sandbox.changes(git, [(tip, line.commits[fork].id) for tip, fork in pairs]), strict=True)
+        )
         changed = [tip for tip in forks if all(nets.get((tip, fork)) for fork in forks[tip])]
         leads = [Lead(tip, forks[tip], nets[tip, forks[tip][0]], forks[tip][0]) for tip in changed]
         if not leads:
@@ -124,6 +130,8 @@ def find_landings(repo: Repo, line: BaseHistory, forks: dict[str, list[int]]) ->
             undone = _reverts(git, ledger, [lead for lead in leads if lead.tip in landed], landed)
             for tip, at in landed.items():
                 revert = line.commits[undone[tip]].id if tip in undone else None
-                proofs[tip] = Proof("reverted" if revert else "squashed", landed_in=line.commits[at].id, reverted_in=revert)
+                proofs[tip] = Proof(
+                    "reverted" if revert else "squashed", landed_in=line.commits[at].id, reverted_in=revert
+                )
             leads = [lead._replace(after=undone[lead.tip]) for lead in leads if lead.tip in undone]
         return proofs

@@ -1,5 +1,6 @@
 """Questions about the commit graph, answered in memory."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -38,6 +39,17 @@ def _count(parents: dict[str, list[str]], tip: str) -> int:
         seen |= fresh
         waiting += fresh
     return len(seen)
+
+
+def behind(parents: dict[str, list[str]], base: str, tips: Collection[str]) -> dict[str, int]:
+    """How many of the base's commits each tip lacks, given commits newest first."""
+    bits = {tip: 1 << number for number, tip in enumerate({base, *tips})}
+    reached = dict(bits)
+    for commit, above in parents.items():
+        for parent in above:
+            reached[parent] = reached.get(parent, 0) | reached[commit]
+    kinds = Counter(reached[commit] for commit in parents if reached[commit] & bits[base])
+    return {tip: sum(number for kind, number in kinds.items() if not kind & bits[tip]) for tip in tips}
 
 
 class BaseHistory:

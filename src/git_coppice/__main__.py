@@ -1,0 +1,3 @@
+from git_coppice.cli.main import main
+
+main()

@@ -1,0 +1,91 @@
+"""Listing worktrees. This is the command that must start fastest, so it imports little."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from git_coppice.app.context import Context, Folder, open_context
+from git_coppice.config.load import user_settings
+from git_coppice.disk.files import modified
+from git_coppice.disk.parallel import each
+from git_coppice.model.errors import CoppiceError, coded
+from git_coppice.model.facts import Worktree
+from git_coppice.model.text import redact
+from git_coppice.model.units import DAY, iso
+from git_coppice.observe.worktrees import examine, find_worktrees
+
+if TYPE_CHECKING:
+    from git_coppice.model.answers import Listed
+
+
+class Listing(NamedTuple):
+    rows: "list[Listed]"
+    limit: int | None  # None across repositories
+    notes: list[str]
+
+
+def _row(context: Context, worktree: Worktree) -> "Listed":
+    stale = time.time() - worktree.active > context.settings.stale_days * DAY
+    return {
+        "storyId": worktree.id,
+        "path": worktree.path,
+        "branch": worktree.branch,
+        "createdAt": iso(worktree.created),
+        "uncommittedChanges": worktree.changes,
+        "status": "stale" if stale else "active",
+        "lastActivityAt": iso(worktree.active),
+        "repository": context.repo.path,
+        "locked": worktree.locked is not None,
+        "problem": "missing: its folder is not there" if worktree.missing else redact(worktree.problem) or None,
+    }
+
+
+@coded()
+def list_worktrees(
+    folder: Folder | None, roots: Sequence[Folder] = (), *, long: bool = False, size: bool = False
+) -> Listing:
+    notes: list[str] = []
+    if roots:
+        from git_coppice.app.estate import Broken, open_estate
+
+        user = user_settings()
+        estate = open_estate(folder, roots, user, user.settings.sweep_exclude)
+        contexts = [one for one in estate if isinstance(one, Context)]
+        broken = [one for one in estate if isinstance(one, Broken)]
+        if broken and not contexts:
+            error = broken[0].error
+            raise CoppiceError(error.code, f"{broken[0].path}: {error.message}", error.suggested_action)
+        notes += [f"{one.path}: {one.error.message}" for one in broken]
+    else:
+        contexts = [open_context(folder)]
+    if long or size:
+        from git_coppice.app import details
+        from git_coppice.observe.usage import Machine
+
+        machine = Machine()
+
+    def rows_of(context: Context) -> "list[tuple[float, Listed]]":
+        everyone = find_worktrees(context.repo, context.settings.worktree_base)
+        facts = details.long_facts(context, everyone, machine) if long else None
+        linked = [w for w in (facts.worktrees if facts else everyone) if not w.main]
+        linked = linked if facts else examine(context.repo, linked)
+        rows = [_row(context, worktree) for worktree in linked]
+        if facts:
+            notes.extend(details.add_long(context, facts, linked, rows))
+        if size:
+            details.add_sizes(context, rows)
+        # Reflogs count whole seconds. The record's own date orders worktrees made within one.
+        return [(modified(f"{w.record}/commondir"), row) for w, row in zip(linked, rows, strict=True)]
+
+    def guarded(context: Context) -> "list[tuple[float, Listed]]":
+        try:
+            return rows_of(context)
+        except CoppiceError as error:
+            if not roots:
+                raise
+            notes.append(f"{context.repo.path}: {error.message}")
+            return []
+
+    dated = [pair for pairs in each(guarded, contexts) for pair in pairs]
+    dated.sort(key=lambda pair: (pair[1]["createdAt"], pair[0]), reverse=True)
+    return Listing([row for _, row in dated], None if roots else contexts[0].settings.max_worktrees, notes)

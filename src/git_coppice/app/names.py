@@ -1,0 +1,47 @@
+"""From a NAME to the one thing that it means."""
+
+import os
+from collections.abc import Collection, Sequence
+
+from git_coppice.app.context import Context, absolute
+from git_coppice.git.refs import read_refs
+from git_coppice.model.errors import CoppiceError, coded
+from git_coppice.model.facts import Worktree
+from git_coppice.model.text import command, some
+from git_coppice.observe.worktrees import find_worktrees
+
+
+def find(context: Context, worktrees: Sequence[Worktree], branches: Collection[str], name: str) -> Worktree | None:
+    """The worktree with this id, branch or path; None if it is one of `branches` and has no worktree."""
+    path = absolute(context.start, name) if name else ""
+    named = [w for w in worktrees if name == w.subject or path == w.path or (name == w.id and not w.main)]
+    named = [worktree for worktree in named if not worktree.main] or named
+    if len(named) > 1:
+        message = f"'{name}' could mean {some([worktree.path for worktree in named])}."
+        raise CoppiceError("input.invalid", message, "name the one you mean by its full path")
+    if named or name in branches:
+        return next(iter(named), None)
+    listing = command("list", folder=context.hint_folder)
+    what = "worktree or branch" if branches else "worktree"
+    raise CoppiceError("worktree.not_found", f"No {what} is called '{name}'.", f"see the names with `{listing}`")
+
+
+@coded()
+def path_of(context: Context, name: str | None) -> str:
+    """With no name, the main checkout."""
+    if name is None:
+        return context.repo.path
+    worktree = find(context, find_worktrees(context.repo, context.settings.worktree_base), (), name)
+    if not worktree or not os.path.isdir(worktree.path):
+        drop = command("remove", name=name, folder=context.hint_folder)
+        advice = f"bring its drive back, or drop the record with `{drop}`"
+        raise CoppiceError("worktree.not_found", f"The folder of '{name}' is missing.", advice)
+    return worktree.path
+
+
+def worktree_ids(context: Context) -> list[str]:
+    return [w.id for w in find_worktrees(context.repo, context.settings.worktree_base) if not w.main]
+
+
+def branch_names(context: Context) -> list[str]:
+    return list(read_refs(context.repo.git).branches)

@@ -1,0 +1,44 @@
+"""Plans that are shown first and applied later, as MCP's tools need."""
+
+from collections.abc import Callable
+
+from git_coppice.app.cleanup import Order, answer, cleanup, job_for, objection, plan_cleanup
+from git_coppice.app.context import Folder, open_context
+from git_coppice.app.results import whole
+from git_coppice.app.sweep import Options, Swept, gather, new_operation, survey, sweep_one
+from git_coppice.decide.approval import approval_of
+from git_coppice.disk.parallel import each
+from git_coppice.model.answers import CleanupResult, SweepResult
+from git_coppice.model.errors import coded
+from git_coppice.observe.usage import Machine
+
+Proposal = Callable[[], CleanupResult | SweepResult]  # looks again, and refuses what has changed
+
+
+@coded()
+def propose_cleanup(folder: Folder | None, order: Order) -> tuple[CleanupResult, Proposal]:
+    context = open_context(folder)
+    plan = plan_cleanup(job_for(context, order), order)
+    if error := objection(context, order, plan):
+        raise error
+    approval = approval_of(plan)
+    return answer(context, plan, None, []), lambda: cleanup(open_context(folder), order, approval=approval)
+
+
+@coded()
+def propose_sweep(folder: Folder | None, options: Options) -> tuple[SweepResult, Proposal]:
+    swept = survey(folder, options._replace(fetch=False, slim=False), None)[1]
+    approved = [(one.job, one.plan.policy, approval_of(one.plan)) for one in swept if one.job and one.plan]
+
+    @coded()
+    def apply() -> SweepResult:
+        operation, machine = new_operation(), Machine()
+
+        def again(number: int) -> Swept:
+            job, policy, approval = approved[number]
+            fresh = job._replace(context=open_context(job.context.repo.path), machine=machine)
+            return sweep_one(fresh, policy, operation, approval=approval)
+
+        return whole(gather("sweep", True, each(again, range(len(approved)))))
+
+    return gather("sweep", False, swept), apply

@@ -1,0 +1,54 @@
+"""Run `sweep --apply --fetch`, with a report, every night through the system's own scheduler.
+
+install takes the sweep's roots and options, replaces any earlier job, and shows what the first run would delete.
+
+examples:
+  coppice schedule install ~/code --at 03:00 --squashed --notes ~/vault/code
+  coppice schedule install ~/code --print
+  coppice schedule status
+  coppice schedule remove
+"""
+
+from argparse import Namespace
+
+from git_coppice.app import schedule
+from git_coppice.cli import output
+from git_coppice.cli.commands.sweep import add_options, options_from
+from git_coppice.cli.parser import Parser
+from git_coppice.model.answers import ScheduleResult
+from git_coppice.model.text import visible
+from git_coppice.render.results import schedule_text
+from git_coppice.render.sweep import sweep_text
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument("action", choices=("install", "status", "remove"), help="what to do with the job")
+    parser.add_argument("--at", metavar="HH:MM", default="03:00", help="local time (default: 03:00)")
+    parser.flag("--print", "show what would be installed, and install nothing")
+    parser.add_argument("--backend", choices=tuple(schedule.BACKENDS), help="default: the system's own")
+    add_options(parser)
+    parser.json_flag()
+
+
+def _installation(result: ScheduleResult) -> str:
+    files = [f"# {visible(place)}\n{text}" for place, text in result["files"].items()]
+    screen = output.screen()
+    preview = (
+        sweep_text(result["preview"], screen._replace(colour=screen.colour and result["installed"]))
+        if result["preview"]
+        else ""
+    )
+    if not result["installed"]:
+        output.tell(["Nothing was installed. The first run, as things stand:", "", *preview.split("\n"), ""])
+        return "\n".join(files).rstrip("\n")
+    return f"{schedule_text(result)}\n\nThe first run, as things stand:\n\n{preview}"
+
+
+def run(args: Namespace) -> None:
+    if args.action == "install":
+        options = options_from(args)
+        output.answer(
+            args, lambda: schedule.install(args.folder, options, args.at, args.backend, args.print), _installation
+        )
+    else:
+        output.answer(args, schedule.status if args.action == "status" else schedule.remove, schedule_text)

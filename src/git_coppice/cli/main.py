@@ -1,0 +1,68 @@
+"""The entry point, and the one place where errors become output and exit codes."""
+
+import io
+import os
+import signal
+import sys
+from argparse import Namespace
+from itertools import pairwise
+from typing import NoReturn
+
+from git_coppice.cli import output
+from git_coppice.cli.parser import command_parser, top_parser
+from git_coppice.model.errors import CoppiceError, UsageError, coded
+from git_coppice.render import envelope
+
+
+def _dispatch(words: list[str], args: Namespace) -> int:
+    top = top_parser()
+    chosen = top.parse_args(words)
+    if not chosen.words:
+        top.print_help(sys.stderr)
+        raise UsageError("A command is required.")
+    if chosen.git:
+        os.environ["COPPICE_GIT"] = chosen.git
+    args.folder = os.path.join(*chosen.folders) if chosen.folders else None
+    name, *rest = words[len(words) - len(chosen.words) :]
+    module, parser = command_parser(name)
+    parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args
+    vars(args).update(vars(parse(rest)))
+    return module.run(args) or 0
+
+
+def run(words: list[str]) -> int:
+    options = words[: words.index("--")] if "--" in words else words
+    fenced = any(word.partition("=")[0] == "--request" for word in options)
+    as_json = fenced or "--json" in options or "--format=json" in options or ("--format", "json") in pairwise(options)
+    args = Namespace(json=as_json, fenced=fenced)
+    try:
+        with coded():
+            code = _dispatch(words, args)
+            sys.stdout.flush()
+            return code
+    except KeyboardInterrupt:
+        error, code = CoppiceError("git.failed", "Interrupted.", "`coppice log` shows anything that was removed"), 130
+    except CoppiceError as caught:
+        if isinstance(caught.__cause__, BrokenPipeError):
+            raise caught.__cause__ from None
+        error, code = caught, 2 if isinstance(caught, UsageError) else 1
+    if as_json or args.json:
+        output.print_json(envelope.failure(error), fenced=fenced)
+    else:
+        output.tell([f"error: {error.message}", f"next: {error.suggested_action}"])
+    return code
+
+
+def main() -> NoReturn:
+    for name in ("SIGTERM", "SIGHUP"):  # stop as for Ctrl-C, so that our children end with us
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        code = 0
+    sys.exit(code)

@@ -1,0 +1,131 @@
+"""Putting one worktree away, freeing what need not be kept, and bringing it back."""
+
+import os
+from contextlib import suppress
+
+from git_coppice.disk.caches import space
+from git_coppice.disk.erase import erase_cache, make_writable
+from git_coppice.disk.files import names_in, write_atomic
+from git_coppice.execute.recheck import Cleared, fingerprint
+from git_coppice.execute.shelf import Shelf, shelves, slot_of
+from git_coppice.git.objects import Object, contents
+from git_coppice.git.repo import Repo, follow, git_dir_of
+from git_coppice.trash.items import SavedWorktree
+from git_coppice.trash.journal import Journal
+from git_coppice.trash.manifest import Manifest, read_manifest, survey, write_manifest
+
+
+def put_away(
+    repo: Repo,
+    journal: Journal,
+    item: SavedWorktree,
+    cleared: Cleared,
+    blobs: dict[str, Object],
+    disposable: tuple[str, ...],
+) -> Manifest | None:
+    """Move the folder and its record into the trash, deleting nothing. None if git used the worktree meanwhile."""
+    files, record = shelves(journal, item)
+    os.makedirs(slot_of(journal, item))
+    place = files.take() if item.mode is not None else None
+    if fingerprint(record.take()) != cleared.fingerprint:
+        return None
+    record.store()
+    if not place:
+        return Manifest({}, {}, {}, [])
+    tracked = {path: (blob, blobs[blob].size) for path, blob in cleared.tracked.items() if blob in blobs}
+    manifest = survey(place, tracked, cleared.ignored, disposable, repo.algorithm)
+    write_manifest(slot_of(journal, item), manifest)
+    files.store(manifest.files, {f"{cache}/{part}" for cache, parts in manifest.caches.items() for part in parts})
+    return manifest
+
+
+def free(journal: Journal, item: SavedWorktree) -> int:
+    """Delete what the manifest shows to be reproducible. Returns the bytes freed."""
+    files, record = shelves(journal, item)
+    manifest, freed = read_manifest(slot_of(journal, item)), 0
+    top = files.transit if os.path.lexists(files.transit) else files.stored
+    for folder, mode in manifest.folders.items():
+        if mode & 0o700 != 0o700:
+            with suppress(OSError):
+                make_writable(os.path.join(top, folder))
+    for path, (_, size, _, modified) in manifest.files.items():
+        try:
+            info = os.lstat(file := f"{top}/{path}")
+            if (info.st_size, info.st_mtime_ns) == (size, modified):  # or a writer that had it open was still at it
+                os.unlink(file)
+                freed += space(info)
+        except OSError:
+            continue
+    freed += sum(erase_cache(os.path.join(top, cache), parts) for cache, parts in manifest.caches.items())
+    for folder in sorted(manifest.folders, reverse=True):
+        with suppress(OSError):
+            os.rmdir(os.path.join(top, folder))
+    files.clear_leftovers()
+    record.clear_leftovers()
+    return freed
+
+
+def _rebuild(repo: Repo, top: str, manifest: Manifest, draft: str) -> None:
+    for folder in sorted(manifest.folders):
+        os.makedirs(os.path.join(top, folder), exist_ok=True)
+        with suppress(PermissionError):
+            make_writable(os.path.join(top, folder))
+    lacking: dict[str, list[str]] = {}
+    for path, (blob, *_) in manifest.files.items():
+        if not os.path.lexists(os.path.join(top, path)):
+            lacking.setdefault(blob, []).append(path)
+    for blob, content in contents(repo.git, {blob: manifest.files[paths[0]][1] for blob, paths in lacking.items()}):
+        for path in lacking[blob]:
+            _, _, mode, modified = manifest.files[path]
+            with open(draft, "wb") as file:
+                file.write(content)
+            os.utime(draft, ns=(modified, modified))
+            os.rename(draft, os.path.join(top, path))
+            os.chmod(os.path.join(top, path), mode)
+    for folder in sorted(manifest.folders, reverse=True):
+        with suppress(PermissionError):
+            os.chmod(os.path.join(top, folder), manifest.folders[folder])
+
+
+def _free_record(record: Shelf, item: SavedWorktree) -> Shelf:
+    """Git names records after folders, so another worktree may have this one's name by now."""
+    number = 0
+    while os.path.lexists(record.home):
+        number += 1
+        record = record._replace(home=os.path.join(os.path.dirname(record.home), f"{item.record}{number}"))
+    return record
+
+
+def record_for(repo: Repo, path: str) -> str | None:
+    folder = os.path.join(repo.common, "worktrees")
+    records = (os.path.join(folder, name) for name in names_in(folder))
+    return next((record for record in records if follow(record, "gitdir") == os.path.join(path, ".git")), None)
+
+
+def in_the_way(repo: Repo, journal: Journal, item: SavedWorktree) -> str:
+    """Why a worktree cannot come back yet, if it cannot."""
+    files, record = shelves(journal, item)
+    if files.place and os.path.lexists(item.name):
+        return "its path has been taken since"
+    if record.place and record_for(repo, item.name):
+        return "another worktree is registered at its path"
+    if record.place and os.path.lexists(record.home) and os.path.isdir(os.path.join(record.place, "modules")):
+        return f"its submodules need {record.home}, which another worktree has taken"
+    return ""
+
+
+def bring_back(repo: Repo, journal: Journal, item: SavedWorktree) -> None:
+    """From wherever a removal or an earlier attempt stopped."""
+    files, record = shelves(journal, item)
+    slot = slot_of(journal, item)
+    if files.place == files.stored:
+        _rebuild(repo, files.stored, read_manifest(slot), os.path.join(slot, "draft"))
+    if record.place:
+        _free_record(record, item).give_back()
+    moved = files.place
+    files.give_back()
+    if item.mode is not None and (home := record_for(repo, item.name)) and os.path.isdir(item.name):
+        if git_dir_of(item.name) != home and (moved or journal.state(item) == "restoring"):
+            write_atomic(os.path.join(item.name, ".git"), f"gitdir: {home}\n")
+        if os.lstat(item.name).st_mode & 0o7777 != item.mode:
+            os.chmod(item.name, item.mode)

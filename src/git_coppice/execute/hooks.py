@@ -1,0 +1,15 @@
+"""The commands that settings ask to run around a worktree's life."""
+
+from git_coppice.disk import process
+from git_coppice.git.repo import Repo
+from git_coppice.git.run import environment
+from git_coppice.model.errors import CoppiceError
+
+
+def run_hooks(repo: Repo, hook: str, commands: tuple[str, ...], branch: str | None, path: str) -> None:
+    """In the worktree, with their output on stderr. Names reach them only through the environment."""
+    env = environment() | {"COPPICE_BRANCH": branch or "", "COPPICE_PATH": path, "COPPICE_REPOSITORY": repo.path}
+    for command in commands:
+        if code := process.run(command, cwd=path, env=env, stdout=2, stderr=2).code:
+            message = f"The {hook} hook `{command}` failed with exit status {code} in {path}."
+            raise CoppiceError("hook.failed", message, "fix what the hook reports, or change it in the settings")

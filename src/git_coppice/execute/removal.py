@@ -1,0 +1,192 @@
+"""Carrying out a plan: re-check, save, record, act, read back. The caller holds the repository's turn."""
+
+import os
+from collections.abc import Callable
+
+from git_coppice.decide.approval import CHANGED
+from git_coppice.decide.refusals import refusal
+from git_coppice.disk.caches import find_caches, usage
+from git_coppice.disk.erase import erase_cache
+from git_coppice.disk.files import flush
+from git_coppice.disk.parallel import each
+from git_coppice.execute import branches, folders, remotes, rows
+from git_coppice.execute.hooks import run_hooks
+from git_coppice.execute.recheck import Cleared, recheck
+from git_coppice.execute.settle import close, settle, unfinished
+from git_coppice.git import history, writes
+from git_coppice.git.objects import Object, describe
+from git_coppice.git.refs import logged_commits, read_refs
+from git_coppice.git.repo import Repo
+from git_coppice.model.errors import CoppiceError, coded
+from git_coppice.model.facts import Facts, Worktree
+from git_coppice.model.plan import Outcome, Plan
+from git_coppice.model.settings import Settings
+from git_coppice.observe.usage import Machine
+from git_coppice.trash import index
+from git_coppice.trash.items import Item, SavedBranch, SavedWorktree, commit_of
+from git_coppice.trash.journal import Journal
+
+
+def _after_hooks(repo: Repo, settings: Settings, worktrees: list[Worktree], outcome: Outcome) -> list[Worktree]:
+    for worktree in worktrees:
+        try:
+            if not worktree.missing:
+                run_hooks(repo, "pre_remove", settings.hooks_pre_remove, worktree.subject, worktree.path)
+        except CoppiceError as error:
+            outcome.refused_worktrees[worktree.path] = error
+    return [worktree for worktree in worktrees if worktree.path not in outcome.refused_worktrees]
+
+
+def _unchanged(repo: Repo, plan: Plan, worktrees: list[Worktree], outcome: Outcome) -> list[Worktree]:
+    """Less those whose proof no longer stands."""
+    refs = read_refs(repo.git) if worktrees else None
+    for worktree in worktrees if not plan.policy.delete_unmerged else ():
+        tip = plan.facts.tip(worktree)
+        if refs and not branches.base_still_holds(repo, refs, plan.facts.proof(tip), tip):
+            outcome.refused_worktrees[worktree.path] = _changed(repo, worktree)
+    return [worktree for worktree in worktrees if worktree.path not in outcome.refused_worktrees]
+
+
+def _changed(repo: Repo, worktree: Worktree) -> CoppiceError:
+    return refusal("in_use", CHANGED, worktree.path, worktree, repo.path, "cleanup")
+
+
+def _lasting(repo: Repo, facts: Facts) -> list[str]:
+    """What the pack may leave out: only what every form of a base holds, since one of them may yet be rewritten."""
+    names = dict.fromkeys(base.name for base in facts.anchors)
+    groups = ({base.tip for base in facts.anchors if base.name == name} for name in names)
+    return [commit for tips in groups for commit in history.common_ancestors(repo.git, tips)]
+
+
+def _saved_worktree(facts: Facts, cleared: Cleared, slot: int, known: dict[str, Object]) -> SavedWorktree:
+    worktree = cleared.worktree
+    return SavedWorktree(
+        name=worktree.path,
+        id=worktree.id,
+        branch=worktree.subject,
+        attached=worktree.branch is not None,
+        shared=sum(other.branch == worktree.branch for other in facts.worktrees) > 1,
+        head=worktree.head,
+        record=os.path.basename(worktree.record),
+        slot=str(slot),
+        mode=cleared.mode,
+        objects=sorted({known[name].id for name in cleared.objects if name in known}),
+    )
+
+
+def _save(repo: Repo, plan: Plan, journal: Journal, cleared: list[Cleared], others: list[Item]) -> dict[str, Object]:
+    """The safety copy, then the journal. Returns the objects that were seen to exist."""
+    wanted = {commit for item in others if isinstance(item, SavedBranch) for commit in logged_commits(item.reflog)}
+    wanted.update(*(each.objects for each in cleared))
+    known = describe(repo.git, wanted.union(*(each.tracked.values() for each in cleared)))
+    items = [*(_saved_worktree(plan.facts, each, slot, known) for slot, each in enumerate(cleared, 1)), *others]
+    objects = {known[name].id for name in wanted if name in known} | set(filter(None, map(commit_of, items)))
+    left_out = _lasting(repo, plan.facts)
+    with open(journal.pack, "wb") as file:
+        writes.pack(repo.git, objects, left_out, file)
+    flush(journal.pack)
+    journal.begin(items, command=plan.policy.command, repository=repo.path, needs=left_out, shallow=repo.shallow)
+    return known
+
+
+def _remove_worktrees(
+    repo: Repo, journal: Journal, put_away: Callable[[SavedWorktree], list[str] | None], outcome: Outcome
+) -> None:
+    items = journal.select(SavedWorktree, "planned")
+    results = dict(zip((item.name for item in items), each(put_away, items), strict=True))
+    journal.mark("removed", [item for item in items if results[item.name] is not None])
+    outcome.removed |= {path: saved for path, saved in results.items() if saved is not None}
+    settle(repo, journal, journal.select(SavedWorktree, "planned"))
+
+
+def _act(
+    repo: Repo, settings: Settings, plan: Plan, journal: Journal, cleared: list[Cleared], outcome: Outcome
+) -> None:
+    held = {name for w in plan.facts.worktrees if w.path in outcome.refused_worktrees for name in w.branches}
+    verdicts = {verdict.branch.name: verdict for verdict in plan.branches if verdict.goes}
+    outcome.refused_branches |= dict.fromkeys(held & verdicts.keys(), "its worktree stays")
+    going = [verdict for name, verdict in verdicts.items() if name not in held]
+    others: list[Item] = [*branches.describe(repo, going)]
+    if plan.policy.remote:
+        others += remotes.deletable(repo, plan, [verdict.branch.name for verdict in going], outcome)
+    if not cleared and not others:
+        return
+    known = _save(repo, plan, journal, cleared, others)
+    by_path = {each.worktree.path: each for each in cleared}
+
+    def put_away(item: SavedWorktree) -> list[str] | None:
+        try:
+            with coded():
+                manifest = folders.put_away(repo, journal, item, by_path[item.name], known, settings.disposable)
+        except CoppiceError as error:
+            outcome.error = outcome.refused_worktrees[item.name] = error
+            return None
+        if manifest is None:
+            outcome.refused_worktrees[item.name] = _changed(repo, by_path[item.name].worktree)
+        return manifest.saved if manifest else None
+
+    _remove_worktrees(repo, journal, put_away, outcome)
+    try:
+        branches.delete(repo, journal, verdicts, outcome)
+        remotes.delete(repo, journal, outcome)
+    finally:
+        rows.update(settings, plan, journal, outcome)
+
+
+def _journalled(
+    repo: Repo, settings: Settings, plan: Plan, operation: str, cleared: list[Cleared], outcome: Outcome
+) -> None:
+    journal = Journal(repo.common, operation)
+    journal.create()
+    with unfinished(repo, journal) as writing:
+        try:
+            index.register(operation, repo.common, repo.path)
+        except OSError as error:
+            outcome.notes.append(f"undo will find this operation only from inside the repository: {error}")
+        try:
+            with coded():
+                _act(writing, settings, plan, journal, cleared, outcome)
+        except CoppiceError as error:
+            outcome.error = error
+        finally:  # after Ctrl-C, or when time has run out, too
+            settle(
+                writing._replace(git=writing.git._replace(shielded=True, deadline=None)),
+                journal,
+                journal.having("planned"),
+            )
+            if journal.having("removed"):
+                outcome.operation = operation
+            outcome.deleted.update(item.name for item in journal.select(SavedBranch, "removed"))
+        removed = journal.select(SavedWorktree, "removed")
+        outcome.freed.update(each(lambda item: (item.name, folders.free(journal, item)), removed))
+    close(journal)
+    outcome.saved_bytes = usage(journal.folder)
+
+
+def _slim(repo: Repo, settings: Settings, plan: Plan, machine: Machine, outcome: Outcome) -> None:
+    lenient = plan._replace(policy=plan.policy._replace(allow_dirty=True))
+    idle = [verdict.worktree for verdict in plan.worktrees if verdict.slim]
+
+    def free(cleared: Cleared) -> tuple[str, int]:
+        top = cleared.worktree.path
+        caches = find_caches(top, cleared.ignored, settings.disposable)
+        return top, sum(erase_cache(os.path.join(top, cache), parts) for cache, parts in caches.items())
+
+    outcome.freed.update(each(free, recheck(repo, lenient, idle, machine, Outcome())))
+
+
+def execute(repo: Repo, settings: Settings, plan: Plan, operation: str, machine: Machine) -> Outcome:
+    """A failure is part of the outcome, beside whatever was done before it."""
+    outcome = Outcome()
+    try:
+        with coded():
+            worktrees = [verdict.worktree for verdict in plan.worktrees if verdict.goes]
+            if plan.policy.hooks and settings.hooks_pre_remove and worktrees:
+                worktrees, machine = _after_hooks(repo, settings, worktrees, outcome), Machine()
+            cleared = recheck(repo, plan, _unchanged(repo, plan, worktrees, outcome), machine, outcome)
+            if cleared or any(verdict.goes for verdict in plan.branches):
+                _journalled(repo, settings, plan, operation, cleared, outcome)
+            _slim(repo, settings, plan, machine, outcome)
+    except CoppiceError as error:
+        outcome.error = outcome.error or error
+    return outcome

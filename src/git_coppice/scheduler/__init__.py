@@ -1,0 +1,1 @@
+"""The systems that can run a job every night."""

@@ -1,0 +1,49 @@
+"""Reading and editing the tracking file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from git_coppice.disk.files import read_text, write_atomic
+from git_coppice.model.errors import CoppiceError, coded
+from git_coppice.tracking.table import EMPTY, Table
+
+LIMIT = 16 << 20
+
+
+def read_table(path: str) -> Table:
+    """A file that is absent or empty reads as an empty table."""
+    with coded():
+        if os.path.exists(path) and (not os.path.isfile(path) or os.path.getsize(path) > LIMIT):
+            raise CoppiceError("input.invalid", f"{path} is not a regular file of at most 16 MiB.", "move it aside")
+        table = Table.parse(read_text(path) or EMPTY)
+    if table is None:
+        message = f"{path} holds no UTF-8 Markdown table with a Branch column, so it was left alone."
+        raise CoppiceError("input.invalid", message, "add such a table, or set tracking_path")
+    return table
+
+
+@contextmanager
+def editing(path: str) -> Iterator[Table]:
+    from git_coppice.disk.lock import locked
+
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with locked(path + ".coppice-turn"):  # repositories can share one file
+        table = read_table(path)
+        before = table.text()
+        yield table
+        if table.text() != before:
+            write_atomic(path, table.text())
+
+
+def find_rows(table: Table, branch: str | None, path: str | None) -> list[int]:
+    """A branch's rows, less those of a namesake that is checked out somewhere else. With no branch, the path's."""
+    if not branch:
+        return [row for row in range(len(table.rows)) if table.get(row, "path") == path]
+
+    def elsewhere(row: int) -> bool:
+        named = table.get(row, "path")
+        return os.path.isabs(named) and os.path.realpath(named) != path and os.path.isfile(os.path.join(named, ".git"))
+
+    likely = (row for row, line in enumerate(table.rows) if branch in line or "\\" in line)
+    return [row for row in likely if table.get(row, "branch") == branch and not elsewhere(row)]

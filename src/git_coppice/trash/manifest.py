@@ -1,0 +1,72 @@
+"""Sorting a removed folder into what can be made again and what must be kept."""
+
+import hashlib
+import json
+import os
+import stat
+from contextlib import suppress
+from typing import NamedTuple
+
+from git_coppice.disk.caches import find_caches, is_folder, walk
+from git_coppice.disk.files import read_text, write_atomic
+
+_MOST_NAMED = 200
+
+
+class Manifest(NamedTuple):
+    files: dict[str, tuple[str, int, int, int]]  # dropped, by path: blob, size, mode, modification time
+    folders: dict[str, int]  # every folder's mode
+    caches: dict[str, list[str]]
+    saved: list[str]
+
+
+def _blob_id(path: str, size: int, algorithm: str) -> str:
+    digest = hashlib.new(algorithm, b"blob %d\0" % size)
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(min(size + 1, 1 << 20)):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def survey(
+    top: str, blobs: dict[str, tuple[str, int]], ignored: list[str], disposable: tuple[str, ...], algorithm: str
+) -> Manifest:
+    """`blobs` gives each tracked path's blob and its size. A file is dropped only if its very bytes hash to that."""
+    manifest = Manifest({}, {}, find_caches(top, ignored, disposable), [])
+    owner = os.lstat(top).st_uid if os.name == "nt" else os.geteuid()
+    for prefix, names in walk(top):
+        for part in manifest.caches.get(prefix[:-1], ()):
+            names.pop(part, None)
+        if prefix and ".git" in names:
+            manifest.saved.append(prefix)
+            names.clear()
+        for name, entry in names.items():
+            path, info = prefix + name, entry.stat(follow_symlinks=False)
+            if is_folder(entry):
+                if os.access(entry.path, os.R_OK | os.X_OK):
+                    if path not in manifest.caches:
+                        manifest.folders[path] = stat.S_IMODE(info.st_mode)
+                else:
+                    manifest.saved.append(path + "/")
+                continue
+            blob, size = blobs.get(path, ("", -1))
+            if stat.S_ISREG(info.st_mode) and info.st_size == size and info.st_nlink < 2 and info.st_uid == owner:
+                with suppress(PermissionError):
+                    if _blob_id(entry.path, size, algorithm) == blob:
+                        manifest.files[path] = (blob, size, stat.S_IMODE(info.st_mode), info.st_mtime_ns)
+                        continue
+            if path != ".git" and not (entry.is_symlink() and path in blobs):
+                manifest.saved.append(path)
+    saved = manifest.saved
+    if len(saved) > _MOST_NAMED:
+        saved = ["".join(path.partition("/")[:2]) for path in saved]
+    return manifest._replace(saved=sorted(set(saved)))
+
+
+def write_manifest(slot: str, manifest: Manifest) -> None:
+    write_atomic(os.path.join(slot, "manifest.json"), json.dumps(manifest._asdict()))
+
+
+def read_manifest(slot: str) -> Manifest:
+    text = read_text(os.path.join(slot, "manifest.json"))
+    return Manifest(**json.loads(text)) if text else Manifest({}, {}, {}, [])

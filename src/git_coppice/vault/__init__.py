@@ -1,0 +1,1 @@
+"""The Markdown vault that a sweep keeps up to date."""
