@@ -49,7 +49,12 @@ def test_dry_run_changes_nothing(world, repo):
     repo.finished()
     before = files(world.root)
     result = repo.data("cleanup", "done", "--dry-run")
-    assert (result["applied"], result["worktree_removed"], result["merged"], len(result["planned"])) == (False, False, True, 2)
+    assert (result["applied"], result["worktree_removed"], result["merged"], len(result["planned"])) == (
+        False,
+        False,
+        True,
+        2,
+    )
     assert files(world.root) == before
 
 
@@ -71,7 +76,11 @@ def test_a_protected_branch_outlives_every_approval(repo):
     tree.commit()
     tree.git("push", "-qu", "origin", "release/1")
     result = repo.round_trip("cleanup", "release/1", "--force", "--delete-unmerged", gone=tree)
-    assert (result["is_protected"], result["branch_deleted_local"], result["branch_deleted_remote"]) == (True, False, False)
+    assert (result["is_protected"], result["branch_deleted_local"], result["branch_deleted_remote"]) == (
+        True,
+        False,
+        False,
+    )
 
 
 @pytest.mark.parametrize(("option", "local"), [("--keep-remote", True), ("--keep-branch", False)])
@@ -141,7 +150,13 @@ def test_stale_in_bulk(repo):
     shutil.rmtree(repo.worktree("gone", days=40).path)
     result = repo.round_trip("cleanup", "--stale", "--apply", gone=stale)
     reasons = {one["id"]: one["reason"] for one in result["repositories"][0]["worktrees"]}
-    assert reasons == {"stale": "stale", "detached": "unmerged", "fresh": "recent", "dev": "protected", "gone": "missing"}
+    assert reasons == {
+        "stale": "stale",
+        "detached": "unmerged",
+        "fresh": "recent",
+        "dev": "protected",
+        "gone": "missing",
+    }
     assert (result["summary"]["removed"], result["summary"]["deleted"]) == (1, 0)
     assert " remove " in result["repositories"][0]["notes"][0]
 

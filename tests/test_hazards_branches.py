@@ -16,7 +16,20 @@ def test_a_tag_of_the_same_name_neither_proves_nor_is_deleted(repo):
     assert repo.remote.git("tag") == "done"
 
 
-ODD_NAMES = ["--force", "-D", "@", "ü/名前", "caf\udce9", "main\u2028", "\u00a0main", "$(touch${IFS}x)", "a'b\"c", "a=b", "x.y.z", "(a|b)"]
+ODD_NAMES = [
+    "--force",
+    "-D",
+    "@",
+    "ü/名前",
+    "caf\udce9",
+    "main\u2028",
+    "\u00a0main",
+    "$(touch${IFS}x)",
+    "a'b\"c",
+    "a=b",
+    "x.y.z",
+    "(a|b)",
+]
 
 
 @pytest.mark.parametrize("state", ["merged", "squashed"])
@@ -153,10 +166,11 @@ def test_config_and_reflog_go_and_come_back(repo):
     repo.git("config", "branch.topic.description", 'two\nlines "quoted" \\ # [branch "main"]\t')
     repo.git("config", "--add", "branch.topic.note", "a"), repo.git("config", "--add", "branch.topic.note", "b")
     config = repo.git_dir / "config"
-    write(config, config.read_text() + '# a comment\n[alias]\n\tx = one \\\n[branch "topic"]\n')
+    write(config, config.read_text() + "# a comment\n[alias]\n\tx = one \\\n[two]\n")
     repo.round_trip("sweep", "--apply", keeps=[dropped])
     assert dropped in repo.git("reflog", "--format=%H", "topic")
     repo.coppice("sweep", "--apply")
+    assert "# a comment" in config.read_text()
     assert "branch.topic" not in repo.git("config", "--list")
 
 
@@ -165,7 +179,12 @@ def test_our_fetch_and_push_touch_no_local_ref(repo, refspec):
     repo.branch("unpushed")
     repo.git("tag", "local")
     repo.finished()
-    for key, value in (("fetch.prune", "true"), ("fetch.pruneTags", "true"), ("remote.origin.fetch", refspec), ("remote.origin.mirror", "true")):
+    for key, value in (
+        ("fetch.prune", "true"),
+        ("fetch.pruneTags", "true"),
+        ("remote.origin.fetch", refspec),
+        ("remote.origin.mirror", "true"),
+    ):
         repo.git("config", key, value)
     repo.git("switch", "-q", "--detach")
     before = repo.state()
@@ -178,7 +197,9 @@ def test_the_proof_reads_the_repository_that_the_push_reaches(world, repo):
     repo.finished()
     world.git("clone", "-q", "--bare", repo.remote.path, world.root / "push.git")
     target = Repo(world, world.root / "push.git")
-    target.git("update-ref", "refs/heads/done", unique := target.git("commit-tree", "-p", "done", "-m", "x", "done^{tree}"))
+    target.git(
+        "update-ref", "refs/heads/done", unique := target.git("commit-tree", "-p", "done", "-m", "x", "done^{tree}")
+    )
     repo.git("config", "remote.origin.pushurl", target.path)
     assert repo.round_trip("cleanup", "done")["branch_deleted_remote"] is False
     assert target.tip("done") == unique

@@ -24,7 +24,9 @@ def test_a_bare_layout(world, repo, explicit):
     assert (row(result, "main", "worktrees"), row(result, "loose")[0]) == (("kept", "protected"), "deleted")
 
 
-@pytest.mark.parametrize("option", [pytest.param("--ref-format=reftable", marks=needs_reftable), "--object-format=sha256"])
+@pytest.mark.parametrize(
+    "option", [pytest.param("--ref-format=reftable", marks=needs_reftable), "--object-format=sha256"]
+)
 def test_other_storage_formats(world, option):
     repo = world.repo("api", option)
     tree = repo.finished(days=3)
@@ -54,7 +56,11 @@ def test_an_inherited_git_dir_does_not_beat_dash_c(world, repo):
     other = world.repo("other")
     for one in (repo, other):
         one.merged("done")
-    env = {"GIT_DIR": str(other.git_dir), "GIT_WORK_TREE": str(other.path), "GIT_INDEX_FILE": str(other.git_dir / "index")}
+    env = {
+        "GIT_DIR": str(other.git_dir),
+        "GIT_WORK_TREE": str(other.path),
+        "GIT_INDEX_FILE": str(other.git_dir / "index"),
+    }
     world.coppice("-C", repo.path, "sweep", "--apply", env=env)
     assert (repo.branches(), other.branches()) == ({"main"}, {"main", "done"})
     world.coppice("-C", repo.path, "undo", env=env)
@@ -82,7 +88,9 @@ def has_ended(pid):
 
 def test_children_end_with_us(world):
     for name in ("one", "two"):
-        helper = world.script(name, f"echo $$ >{world.root}/{name}.tmp; mv {world.root}/{name}.tmp {world.root}/{name}; exec sleep 300")
+        helper = world.script(
+            name, f"echo $$ >{world.root}/{name}.tmp; mv {world.root}/{name}.tmp {world.root}/{name}; exec sleep 300"
+        )
         world.repo(name).git("config", "remote.origin.uploadpack", helper)
     sweep = world.start("sweep", world.code, "--fetch", "--fetch-timeout", "100s")
     while sweep.poll() is None and not all((world.root / name).exists() for name in ("one", "two")):
@@ -94,7 +102,10 @@ def test_children_end_with_us(world):
 
 def test_nothing_prompts_and_credentials_are_redacted(world, repo):
     asked = world.script("askpass", f"touch {world.root}/asked; echo x")
-    world.script("git-remote-mock", 'printf "protocol=https\\nhost=example.com\\n" | git credential fill >/dev/null\necho "fatal: no access to $2" >&2; exit 1')
+    world.script(
+        "git-remote-mock",
+        'printf "protocol=https\\nhost=example.com\\n" | git credential fill >/dev/null\necho "fatal: no access to $2" >&2; exit 1',
+    )
     repo.git("config", "core.askPass", asked)
     repo.git("remote", "set-url", "origin", "mock://user:hunter2@example.com/api?token=hunter2")
     env = {"PATH": f"{asked.parent}:{world.env['PATH']}", "GIT_ASKPASS": str(asked), "SSH_ASKPASS": str(asked)}
@@ -141,7 +152,15 @@ def test_relative_worktrees(repo):
 def test_settings_for_people_change_no_answer(world, repo):
     repo.finished()
     repo.merged("loose")
-    for key, value in (("color.ui", "always"), ("column.ui", "always"), ("status.branch", "true"), ("status.short", "true"), ("core.abbrev", "4"), ("log.showSignature", "true"), ("branch.sort", "-committerdate")):
+    for key, value in (
+        ("color.ui", "always"),
+        ("column.ui", "always"),
+        ("status.branch", "true"),
+        ("status.short", "true"),
+        ("core.abbrev", "4"),
+        ("log.showSignature", "true"),
+        ("branch.sort", "-committerdate"),
+    ):
         repo.git("config", key, value)
     assert repo.round_trip("sweep", "--apply", "--worktrees", "--min-idle", "0")["summary"]["deleted"] == 2
 
@@ -175,6 +194,15 @@ def test_looking_changes_no_evidence(world, repo):
     repo.commit({"src/app.py": ("line 50\n", "fifty\n")})
     repo.squash("topic")
     before = files(world.root)
-    for args in (("list", "--long", "--size"), ("sweep", "--squashed", "--worktrees", "--slim"), ("cleanup", "--merged"), ("why", "topic"), ("why", "near"), ("log",), ("purge", "--all"), ("config",)):
+    for args in (
+        ("list", "--long", "--size"),
+        ("sweep", "--squashed", "--worktrees", "--slim"),
+        ("cleanup", "--merged"),
+        ("why", "topic"),
+        ("why", "near"),
+        ("log",),
+        ("purge", "--all"),
+        ("config",),
+    ):
         repo.coppice(*args)
     assert files(world.root) == before

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from world import CACHE_TAG, Repo, files, write
+from world import CACHE_TAG, Repo, files, row, write
 
 
 @pytest.fixture
@@ -26,7 +26,15 @@ def test_ignored_files_come_back_and_never_become_objects(world, repo, tree):
     os.mkfifo(tree.path / "build/pipe")
     (tree.path / "README").chmod(0o640)
     result = repo.round_trip("cleanup", "done", gone=tree)
-    assert result["saved"] == [".env", "a.global", "a.local", "build/data.sqlite", "build/pipe", "private/.gitignore", "private/notes"]
+    assert result["saved"] == [
+        ".env",
+        "a.global",
+        "a.local",
+        "build/data.sqlite",
+        "build/pipe",
+        "private/.gitignore",
+        "private/notes",
+    ]
     assert not repo.has(tree.git("hash-object", ".env"))
     assert stat.S_IMODE((repo.trash() / result["operation"]).stat().st_mode) == 0o700
 
@@ -34,7 +42,13 @@ def test_ignored_files_come_back_and_never_become_objects(world, repo, tree):
 def test_caches_are_freed_and_only_caches(world, repo, tree):
     world.settings('disposable = ["scratch"]')
     bulk = "x" * 100_000
-    for name in ("node_modules/a/b.js", "src/__pycache__/a.pyc", "build/target/big", "build/scratch/big", ".venv/lib/big"):
+    for name in (
+        "node_modules/a/b.js",
+        "src/__pycache__/a.pyc",
+        "build/target/big",
+        "build/scratch/big",
+        ".venv/lib/big",
+    ):
         write(tree.path / name, bulk)
     write(tree.path / "build/target/CACHEDIR.TAG", CACHE_TAG)
     write(tree.path / "build/fake/CACHEDIR.TAG", "no signature")
@@ -46,7 +60,12 @@ def test_caches_are_freed_and_only_caches(world, repo, tree):
     result = repo.data("cleanup", "done")
     assert result["freed_bytes"] >= 500_000
     assert not [path for path in world.root.rglob("*") if path.is_file() and path.stat().st_size == len(bulk)]
-    assert result["saved"] == [".venv/.gitignore", ".venv/my_script.py", "build/fake/CACHEDIR.TAG", "node_modules/patched/"]
+    assert result["saved"] == [
+        ".venv/.gitignore",
+        ".venv/my_script.py",
+        "build/fake/CACHEDIR.TAG",
+        "node_modules/patched/",
+    ]
     repo.coppice("undo")
     assert (inner.tip(), tree.git("status", "--porcelain")) == (tip, "")
     assert (tree.path / ".venv/my_script.py").read_text() == "mine"
@@ -100,7 +119,14 @@ def split_index(tree):
 
 @pytest.mark.parametrize(
     "soil",
-    [untracked_hidden_by_config, intent_to_add, content_only_in_the_index, modified_deleted_and_untracked, edit_that_fsmonitor_misses, split_index],
+    [
+        untracked_hidden_by_config,
+        intent_to_add,
+        content_only_in_the_index,
+        modified_deleted_and_untracked,
+        edit_that_fsmonitor_misses,
+        split_index,
+    ],
 )
 def test_dirt_is_refused_and_survives_force(repo, tree, soil):
     soil(tree)
@@ -147,7 +173,7 @@ def test_a_repository_in_an_ignored_folder_is_saved_whole(world, repo, tree):
 def test_a_nested_worktree_is_always_refused(world, repo, tree, owner, folder):
     (repo if owner == "same" else world.repo("other")).worktree("inner", path=tree.path / folder / "inner")
     repo.refuses("worktree.nested", "cleanup", "done", "--force", "--unlock", "--delete-unmerged")
-    assert repo.data("sweep", "--apply", "--worktrees", "--min-idle", "0")["summary"]["removed"] == 0
+    assert row(repo.data("sweep", "--worktrees", "--min-idle", "0"), "done", "worktrees") == ("kept", "nested")
 
 
 @pytest.fixture
@@ -229,7 +255,9 @@ def unprivileged(world, monkeypatch):
     """As root, run coppice without the right to ignore permissions."""
     if os.geteuid() == 0:
         drop = "-dac_override,-dac_read_search,-fowner"
-        wrapper = world.script("coppice", f'exec setpriv --bounding-set={drop} --inh-caps={drop} {sys.executable} -m git_coppice "$@"')
+        wrapper = world.script(
+            "coppice", f'exec setpriv --bounding-set={drop} --inh-caps={drop} {sys.executable} -m git_coppice "$@"'
+        )
         monkeypatch.setattr("world.BIN", wrapper.parent)
 
 

@@ -96,7 +96,10 @@ def test_an_operation_in_progress_is_refused_and_can_go_on_after_undo(repo, begi
 def test_a_lock_needs_unlock_and_says_when_its_process_is_gone(repo):
     tree = repo.finished()
     repo.git("worktree", "lock", "--reason", "agent (pid 4194999)", tree.path)
-    assert "agent (pid 4194999); process 4194999 is gone" in repo.refuses("worktree.locked", "cleanup", "done", "--force")["message"]
+    assert (
+        "agent (pid 4194999); process 4194999 is gone"
+        in repo.refuses("worktree.locked", "cleanup", "done", "--force")["message"]
+    )
     repo.round_trip("cleanup", "done", "--unlock", gone=tree)
 
 
@@ -108,7 +111,10 @@ def test_a_missing_folder_is_left_by_bulk_runs_and_its_record_comes_back(world, 
     before = repo.state()
     for one in (tree, bystander):
         one.path.rename(world.root / one.path.name)
-    assert row(repo.data("sweep", "--apply", "--worktrees", "--min-idle", "0"), "other", "worktrees") == ("kept", "missing")
+    assert row(repo.data("sweep", "--apply", "--worktrees", "--min-idle", "0"), "other", "worktrees") == (
+        "kept",
+        "missing",
+    )
     repo.round_trip("cleanup", "drive", "--delete-unmerged", keeps=[tip])
     for one in (tree, bystander):
         (world.root / one.path.name).rename(one.path)

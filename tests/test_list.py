@@ -77,7 +77,13 @@ def test_long_and_size(world, repo):
     repo.squash("squashed")
     repo.commit()
     rows = {row["storyId"]: row for row in repo.data("list", "--long", "--size")}
-    assert [rows["wip"][key] for key in ("mergeState", "ahead", "behind", "purpose", "owner")] == ["unmerged", 1, 2, "try | this", "agent"]
+    assert [rows["wip"][key] for key in ("mergeState", "ahead", "behind", "purpose", "owner")] == [
+        "unmerged",
+        1,
+        2,
+        "try | this",
+        "agent",
+    ]
     assert "sleep" in rows["wip"]["inUse"][0]
     assert rows["wip"]["sizeBytes"] > rows["wip"]["cacheBytes"] >= 200_000
     assert rows["squashed"]["mergeState"] == "squashed"
@@ -110,6 +116,17 @@ def test_list_imports_little(repo):
     repo.worktree("one")
     program = "import sys; from git_coppice.cli.main import run; run(['list']); print(*sys.modules, file=sys.stderr)"
     loaded = set(repo.run(sys.executable, "-c", program).stderr.split())
-    heavy = {"psutil", "filelock", "rich", "jinja2", "msgspec", "mcp", "questionary", "wcwidth", "tomllib", "dataclasses"}
+    heavy = {
+        "psutil",
+        "filelock",
+        "rich",
+        "jinja2",
+        "msgspec",
+        "mcp",
+        "questionary",
+        "wcwidth",
+        "tomllib",
+        "dataclasses",
+    }
     ours = {f"git_coppice.{name}" for name in ("execute", "trash", "decide", "app.api", "observe.proofs")}
     assert not loaded & (heavy | ours | {"tempfile", "logging", "hashlib"})

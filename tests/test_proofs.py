@@ -109,7 +109,9 @@ def test_there_is_no_cap_on_history(repo):
 
     def pad(name):
         commit = "commit refs/heads/main\ncommitter T <t@example.com> 1900000000 +0000\ndata 1\nx\n{}M 644 inline {}\ndata 4\n{:04}\n"
-        stream = "".join(commit.format(f"from {repo.tip()}\n" if number == 0 else "", name, number) for number in range(1700))
+        stream = "".join(
+            commit.format(f"from {repo.tip()}\n" if number == 0 else "", name, number) for number in range(1700)
+        )
         repo.git("fast-import", "--quiet", stdin=stream)
         repo.git("reset", "-q", "--hard")
 
@@ -214,7 +216,12 @@ def test_no_driver_or_attribute_changes_a_verdict_or_runs(world, repo, where):
     repo.branch("landed", edit(30))
     repo.commit(edit(5, "base"))
     landing = repo.squash("landed")
-    write({"info": repo.git_dir / "info/attributes", "user": world.home / ".config/git/attributes"}.get(where, world.root / "x"), rules)
+    write(
+        {"info": repo.git_dir / "info/attributes", "user": world.home / ".config/git/attributes"}.get(
+            where, world.root / "x"
+        ),
+        rules,
+    )
     for key in ("merge.trap.driver", "diff.trap.textconv", "diff.external"):
         world.git("config", "--global", key, trap)
     repo.git("config", "merge.default", "trap")
@@ -262,7 +269,9 @@ def test_drafts_that_a_squash_dropped_come_back(repo):
 def test_rewritten_parents_are_no_proof(repo, how):
     tip, head = repo.branch("topic"), repo.commit()
     repo.git("config", "core.useReplaceRefs", "true")
-    repo.git("replace", "--graft", head, tip) if how == "replace" else write(repo.git_dir / "info/grafts", f"{head} {tip}\n")
+    repo.git("replace", "--graft", head, tip) if how == "replace" else write(
+        repo.git_dir / "info/grafts", f"{head} {tip}\n"
+    )
     assert repo.git("rev-list", "--count", "main..topic") == "0"
     assert repo.verdict("topic") == UNMERGED
 
@@ -279,7 +288,11 @@ def test_a_shallow_clone_is_true_or_unknown(world, repo):
     clone.git("branch", "merged", "origin/merged")
     clone.branch("wip"), clone.branch("topic")
     landing = clone.squash("topic")
-    assert [clone.verdict(name) for name in ("merged", "wip", "topic")] == [("unknown", None), UNMERGED, ("squashed", landing)]
+    assert [clone.verdict(name) for name in ("merged", "wip", "topic")] == [
+        ("unknown", None),
+        UNMERGED,
+        ("squashed", landing),
+    ]
 
 
 def test_a_partial_clone_fetches_nothing(world, repo):

@@ -103,7 +103,9 @@ def test_a_sweep_spares_the_worktree_it_was_started_in(repo):
 
 
 def test_slim_frees_only_caches_of_idle_unused_worktrees(world, repo):
-    trees = {name: repo.worktree(name, days=0 if name == "recent" else 3) for name in ("idle", "recent", "locked", "used")}
+    trees = {
+        name: repo.worktree(name, days=0 if name == "recent" else 3) for name in ("idle", "recent", "locked", "used")
+    }
     for tree in (repo, *trees.values()):
         write(tree.path / "node_modules/a/index.js", "x" * 50_000)
         write(tree.path / ".env")
@@ -116,7 +118,13 @@ def test_slim_frees_only_caches_of_idle_unused_worktrees(world, repo):
     assert files(world.root) == before
     assert repo.data("sweep", "--slim", "--apply")["summary"]["freed_bytes"] >= 50_000
     gone = {name.removeprefix("code/api-worktrees/idle/") for name in before.keys() - files(world.root).keys()}
-    assert gone == {"node_modules", "node_modules/a", "node_modules/a/index.js", "build/target", "build/target/CACHEDIR.TAG"}
+    assert gone == {
+        "node_modules",
+        "node_modules/a",
+        "node_modules/a/index.js",
+        "build/target",
+        "build/target/CACHEDIR.TAG",
+    }
 
 
 def test_discovery_finds_each_repository_once(world):
@@ -153,8 +161,16 @@ def test_one_broken_repository_stops_no_other(world):
     world.git("init", "-q", world.code / "empty")
     answer = world.json("sweep", world.code, world.root / "nowhere", "--apply", code=1)
     assert (answer["success"], answer["error"]["code"]) == (False, "sweep.partial")
-    errors = {os.path.basename(one["path"]): one["error"] and one["error"]["code"] for one in answer["data"]["repositories"]}
-    assert errors == {"good": None, "empty": None, "corrupt": "git.failed", "baseless": "base.unknown", "nowhere": "repo.not_found"}
+    errors = {
+        os.path.basename(one["path"]): one["error"] and one["error"]["code"] for one in answer["data"]["repositories"]
+    }
+    assert errors == {
+        "good": None,
+        "empty": None,
+        "corrupt": "git.failed",
+        "baseless": "base.unknown",
+        "nowhere": "repo.not_found",
+    }
     assert good.branches() == {"main"}
     world.coppice("undo")
     assert good.branches() == {"main", "done"}
@@ -215,7 +231,9 @@ def many_branches(repo, first, last):
     stream = []
 
     def commit(ref, parent, name, text):
-        stream.append(f"commit refs/heads/{ref}\nmark :{len(stream) + 1}\ncommitter T <t@example.com> {int(time.time())} +0000")
+        stream.append(
+            f"commit refs/heads/{ref}\nmark :{len(stream) + 1}\ncommitter T <t@example.com> {int(time.time())} +0000"
+        )
         stream[-1] += f"\ndata 1\nx\nfrom {parent}\nM 644 inline {name}\ndata {len(text)}\n{text}\n"
         return f":{len(stream)}"
 

@@ -112,7 +112,9 @@ class World(Runner):
     def repo(self, name="api", *options, remote=True):
         repo = Repo(self, self.code / name)
         self.git("init", "-q", *options, repo.path)
-        repo.commit({"README": "hello\n", "src/app.py": LINES, ".gitignore": ".env\nbuild/\nnode_modules/\n__pycache__/\n"})
+        repo.commit(
+            {"README": "hello\n", "src/app.py": LINES, ".gitignore": ".env\nbuild/\nnode_modules/\n__pycache__/\n"}
+        )
         if remote:
             repo.remote = Repo(self, self.root / "remotes" / f"{name}.git")
             self.git("init", "-q", "--bare", *options, repo.remote.path)
@@ -141,7 +143,9 @@ class World(Runner):
     def before_git(self, verb, action, nth=1):
         """The environment for running `action`, once, just before coppice's nth call of this git command."""
         mark = self.root / f"calls-{os.urandom(4).hex()}"
-        clean = f"env -i HOME={self.home} PATH={self.env['PATH']} VICTIM=$PPID sh -c {shlex.quote(action)} >&2 </dev/null"
+        clean = (
+            f"env -i HOME={self.home} PATH={self.env['PATH']} VICTIM=$PPID sh -c {shlex.quote(action)} >&2 </dev/null"
+        )
         return self.shim(f'case " $* " in *" {verb} "*) echo >>{mark}; [ $(wc -l <{mark}) = {nth} ] && {clean};; esac')
 
     def git_calls(self, runner, *args):

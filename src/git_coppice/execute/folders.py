@@ -1,9 +1,10 @@
 """Putting one worktree away, freeing what need not be kept, and bringing it back."""
 
 import os
+import shutil
 from contextlib import suppress
 
-from git_coppice.disk.caches import space
+from git_coppice.disk.caches import is_repository, space, walk
 from git_coppice.disk.erase import erase_cache, make_writable
 from git_coppice.disk.files import names_in, write_atomic
 from git_coppice.execute.recheck import Cleared, fingerprint
@@ -39,8 +40,20 @@ def put_away(
     return manifest
 
 
-def free(journal: Journal, item: SavedWorktree) -> int:
-    """Delete what the manifest shows to be reproducible. Returns the bytes freed."""
+def _survivors(top: str, manifest: Manifest) -> list[str]:
+    """The repositories that were found inside caches."""
+    found = []
+    for cache, parts in manifest.caches.items():
+        for part in parts:
+            for prefix, names in walk(os.path.join(top, cache, part)):
+                if is_repository(names):
+                    found.append(f"{cache}/{part}/{prefix}")
+                    names.clear()
+    return found
+
+
+def free(journal: Journal, item: SavedWorktree) -> tuple[int, list[str]]:
+    """Delete what the manifest shows to be reproducible. Returns the bytes freed, and what is saved."""
     files, record = shelves(journal, item)
     manifest, freed = read_manifest(slot_of(journal, item)), 0
     top = files.transit if os.path.lexists(files.transit) else files.stored
@@ -48,21 +61,29 @@ def free(journal: Journal, item: SavedWorktree) -> int:
         if mode & 0o700 != 0o700:
             with suppress(OSError):
                 make_writable(os.path.join(top, folder))
+    late = []
     for path, (_, size, _, modified) in manifest.files.items():
         try:
             info = os.lstat(file := f"{top}/{path}")
             if (info.st_size, info.st_mtime_ns) == (size, modified):  # or a writer that had it open was still at it
                 os.unlink(file)
                 freed += space(info)
+            else:
+                late.append(path)
         except OSError:
             continue
     freed += sum(erase_cache(os.path.join(top, cache), parts) for cache, parts in manifest.caches.items())
     for folder in sorted(manifest.folders, reverse=True):
         with suppress(OSError):
             os.rmdir(os.path.join(top, folder))
+    for path in late if top == files.transit else ():
+        shutil.copy2(f"{top}/{path}", f"{files.stored}/{path}")
     files.clear_leftovers()
     record.clear_leftovers()
-    return freed
+    if more := {*late, *_survivors(files.stored, manifest)} - set(manifest.saved):
+        manifest = manifest._replace(saved=sorted({*manifest.saved, *more}))
+        write_manifest(slot_of(journal, item), manifest)
+    return freed, manifest.saved
 
 
 def _rebuild(repo: Repo, top: str, manifest: Manifest, draft: str) -> None:

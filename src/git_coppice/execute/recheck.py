@@ -37,7 +37,9 @@ def _record_files(record: str) -> list[tuple[str, os.stat_result]]:
     for prefix, names in walk(record):
         if not prefix:
             names.pop("modules", None)  # whole repositories, kept as they are
-        files += [(prefix + name, os.lstat(entry.path)) for name, entry in names.items() if not is_folder(entry)]
+        # A shared index is named after its content, and git touches it on every read.
+        own = (name for name, entry in names.items() if not is_folder(entry) and not name.startswith("sharedindex."))
+        files += [(prefix + name, os.lstat(names[name].path)) for name in own]
     return files
 
 
@@ -50,7 +52,7 @@ def _objects(repo: Repo, worktree: Worktree) -> set[str]:
     """All that only this worktree may be keeping alive: HEAD, its reflog, its own refs, an operation, staged blobs."""
     found, git = set(), repo.git.at(GIT_DIR=worktree.record)
     for name, info in _record_files(worktree.record):
-        if stat.S_ISREG(info.st_mode) and name not in _NO_IDS and not name.startswith(("sharedindex.", "reftable/")):
+        if stat.S_ISREG(info.st_mode) and name not in _NO_IDS and not name.startswith("reftable/"):
             text = read_text(os.path.join(worktree.record, name)) or ""
             found.update(re.findall(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b", text))
             if name.endswith(("todo", "done", "stopped-sha")):
@@ -59,9 +61,9 @@ def _objects(repo: Repo, worktree: Worktree) -> set[str]:
         own = ("*HEAD", "AUTO_MERGE", "MERGE_AUTOSTASH", "refs/worktree/", "refs/bisect/", "refs/rewritten/")
         found.update(git.text("for-each-ref", "--include-root-refs", "--format=%(objectname)", *own).split())
         found.update(logged_commits(read_reflogs(repo, [head_ref(worktree)])[head_ref(worktree)]))
-    if worktree.changes != 0 or worktree.operation:
-        options = ("--single-worktree", "--objects", "--no-object-names", "--missing=allow-any", "--indexed-objects")
-        found.update(git.text("rev-list", *options, *([f"^{worktree.head}^{{tree}}"] if worktree.head else [])).split())
+    # Even a clean index can name objects that no commit does, such as the sides of a resolved conflict.
+    options = ("--single-worktree", "--objects", "--no-object-names", "--missing=allow-any", "--indexed-objects")
+    found.update(git.text("rev-list", *options, *([f"^{worktree.head}^{{tree}}"] if worktree.head else [])).split())
     return found | ({worktree.head} if worktree.head else set())
 
 

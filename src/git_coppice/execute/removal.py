@@ -158,7 +158,8 @@ def _journalled(
                 outcome.operation = operation
             outcome.deleted.update(item.name for item in journal.select(SavedBranch, "removed"))
         removed = journal.select(SavedWorktree, "removed")
-        outcome.freed.update(each(lambda item: (item.name, folders.free(journal, item)), removed))
+        for item, (freed, saved) in zip(removed, each(lambda item: folders.free(journal, item), removed), strict=True):
+            outcome.freed[item.name], outcome.removed[item.name] = freed, saved
     close(journal)
     outcome.saved_bytes = usage(journal.folder)
 

@@ -79,8 +79,9 @@ def remove_sections(repo: Repo, names: Collection[str]) -> None:
             if not continued and (header := _HEADER.match(line)):
                 dropping = (re.sub(r"\\(.)", r"\1", header[1]) if header[1] else (header[2] or "").lower()) in names
             body = line.rstrip("\r\n")
-            continued = (len(body) - len(body.rstrip("\\"))) % 2 == 1 and not body.lstrip().startswith(("#", ";"))
-            if not dropping:
+            comment = not continued and body.lstrip().startswith(("#", ";"))
+            continued = (len(body) - len(body.rstrip("\\"))) % 2 == 1 and not comment
+            if comment or not dropping:
                 kept.append(line)
         return "".join(kept)
 

@@ -1,0 +1,175 @@
+import json
+import shlex
+import shutil
+
+import pytest
+from world import Repo, files, write
+
+
+def test_undo_goes_back_one_removal_at_a_time(repo):
+    repo.finished("one"), repo.finished("two")
+    states = []
+    for args in (("cleanup", "one"), ("remove", "two"), ("sweep", "--apply")):
+        states.append(repo.state())
+        repo.coppice(*args)
+    for state in reversed(states):
+        repo.coppice("undo")
+        assert repo.state() == state
+    assert repo.error("undo")["code"] == repo.error("undo", "../../nope")["code"] == "undo.not_found"
+    assert [one["state"] for one in repo.data("log")["operations"]] == ["undone"] * 3
+
+
+def test_across_repositories(world):
+    repos = [world.repo(name) for name in ("one", "two", "three")]
+    for repo in repos:
+        repo.merged("done")
+    operation = world.data("sweep", world.code, "--apply")["operation"]
+    assert len(world.data("log")["operations"]) == 3
+    repos[0].coppice("undo")
+    assert ["done" in repo.branches() for repo in repos] == [True, False, False]
+    repos[0].coppice("undo", operation)
+    assert all("done" in repo.branches() for repo in repos)
+
+
+def test_only_one_name(repo):
+    tree, other = repo.finished("one", days=3), repo.finished("two", days=3)
+    repo.coppice("sweep", "--apply", "--worktrees")
+    assert repo.error("undo", "--only", "nope")["code"] == "undo.not_found"
+    repo.coppice("undo", "--only", "one")
+    assert (tree.path.exists(), other.path.exists(), repo.branches()) == (True, False, {"main", "one"})
+    repo.coppice("undo")
+    assert other.git("branch", "--show-current") == "two"
+
+
+@pytest.mark.parametrize("taken", ["branch", "parent of branch", "path", "remote"])
+def test_a_conflict_overwrites_nothing_and_only_the_id_retries(repo, taken):
+    tree = repo.finished()
+    write(tree.path / ".env")
+    before = repo.state()
+    repo.coppice("cleanup", "done")
+    take, free = {
+        "branch": ("git branch done", "git branch -qD done"),
+        "parent of branch": ("git branch done/more", "git branch -qD done/more"),
+        "path": (f"mkdir {tree.path}; echo mine >{tree.path}/file", f"test -s {tree.path}/file && rm -r {tree.path}"),
+        "remote": ("git push -q origin main:done", "git push -q origin :done"),
+    }[taken]
+    repo.run("sh", "-c", take)
+    error = repo.error("undo")
+    assert error["code"] == "undo.conflict"
+    assert (tree.path / ".env").exists() == (taken != "path"), "the rest is restored"
+    assert taken != "branch" or repo.tip("done") == repo.tip()
+    assert taken != "remote" or repo.remote.tip("done") == repo.tip()
+    assert repo.error("undo")["code"] == "undo.not_found"
+    repo.run("sh", "-c", free)
+    repo.run(*shlex.split(error["suggested_action"].split("`")[1]))
+    assert repo.state() == before
+
+
+def test_a_worktree_whose_branch_moved_on_comes_back_detached(repo):
+    tree = repo.worktree("wip")
+    tip = tree.commit()
+    repo.coppice("remove", "wip")
+    repo.git("branch", "-f", "wip", "main")
+    assert "detached" in repo.coppice("undo").stdout
+    assert (tree.tip(), tree.git("status", "--porcelain"), repo.tip("wip")) == (tip, "", repo.tip())
+
+
+def test_a_branch_that_was_deleted_by_hand_later_is_no_loss(repo):
+    tree = repo.worktree("wip")
+    tree.commit()
+    before = repo.state()
+    repo.coppice("remove", "wip")
+    repo.git("branch", "-qD", "wip")
+    repo.forget()
+    repo.coppice("undo")
+    assert repo.state() == before
+
+
+def test_a_record_name_that_was_taken_since(world, repo):
+    tree = repo.finished()
+    repo.coppice("cleanup", "done")
+    other = repo.worktree("other", path=world.root / "elsewhere/done")
+    repo.coppice("undo")
+    assert [one.git("branch", "--show-current") for one in (tree, other)] == ["done", "other"]
+
+
+def test_a_repository_that_has_moved(world, repo):
+    tree = repo.finished()
+    repo.coppice("cleanup", "done")
+    Repo(world, repo.path.rename(world.code / "moved")).coppice("undo")
+    assert tree.git("status", "--porcelain", "--branch").startswith("## done")
+
+
+def test_history_that_is_gone_makes_no_broken_ref(repo):
+    start = repo.tip()
+    write(repo.finished(push=False).path / ".env", "SECRET\n")
+    operation = repo.data("cleanup", "done")["operation"]
+    repo.git("reset", "-q", "--hard", start)
+    repo.git("push", "-qf")
+    repo.forget()
+    assert "lost history" in repo.error("undo")["message"]
+    repo.git("fsck")
+    assert (repo.trash() / operation / "worktrees/1/files/.env").read_text() == "SECRET\n"
+
+
+def test_log_and_purge(repo):
+    tree = repo.worktree("wip")
+    tip = tree.commit()
+    write(tree.path / ".env")
+    repo.merged("done")
+    old, new = repo.data("cleanup", "wip", "--delete-unmerged")["operation"], repo.data("cleanup", "done")["operation"]
+    assert [(one["operation"], one["bytes"] > 0) for one in repo.data("log")["operations"]] == [
+        (new, True),
+        (old, True),
+    ]
+    assert ".env" in repo.coppice("log", old).stdout
+    before = files(repo.path)
+    told = repo.coppice("purge", "--all").stdout
+    assert str(tree.path / ".env") in told and tip[:10] in told
+    assert repo.data("purge", new)["operations"][0]["only_copy"] == []
+    assert repo.data("purge", "--older-than", "1d", "--apply")["operations"] == []
+    assert files(repo.path) == before
+    repo.coppice("purge", code=2)
+    repo.coppice("purge", old, "--apply")
+    assert repo.error("undo", old)["code"] == "undo.not_found"
+    repo.coppice("undo")
+    assert repo.branches() == {"main", "done"}
+    repo.world.coppice("purge", "--all", "--root", repo.world.code, "--apply")
+    assert not repo.trash().exists()
+
+
+def rewrite_header(repo, operation, **changes):
+    journal = repo.trash() / operation / "journal.jsonl"
+    header, rest = journal.read_text().split("\n", 1)
+    journal.write_text(json.dumps(json.loads(header) | changes) + "\n" + rest)
+
+
+def test_nothing_expires_without_retention_days(world, repo):
+    repo.merged("old"), repo.merged("new")
+    old, new = (repo.data("cleanup", name)["operation"] for name in ("old", "new"))
+    rewrite_header(repo, old, time=1)
+    repo.coppice("sweep", "--apply")
+    world.settings("retention_days = 30")
+    repo.coppice("sweep")
+    assert len(repo.data("log")["operations"]) == 2
+    repo.coppice("sweep", "--apply")
+    assert [one["operation"] for one in repo.data("log")["operations"]] == [new]
+
+
+def test_a_journal_from_a_newer_version_is_refused(repo):
+    repo.merged("done")
+    operation = repo.data("cleanup", "done")["operation"]
+    rewrite_header(repo, operation, format=2)
+    for args in (("undo",), ("undo", operation), ("purge", "--all", "--apply")):
+        assert "newer version" in repo.refuses("input.invalid", *args)["message"]
+
+
+def test_a_torn_last_line_and_a_lost_state_folder_do_not_matter(world, repo):
+    repo.merged("done")
+    operation = repo.data("cleanup", "done")["operation"]
+    with (repo.trash() / operation / "journal.jsonl").open("a") as journal:
+        journal.write('{"state": "resto')
+    shutil.rmtree(world.home / ".local")
+    write(repo.path / ".coppice.toml", "broken [")
+    repo.coppice("undo", operation)
+    assert repo.data("log")["operations"][0]["state"] == "undone"
