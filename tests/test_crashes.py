@@ -40,14 +40,14 @@ def tree(world, repo, base):
 
 
 def everything(repo, base):
-    return repo.state(), (base / "worktree-tracking.md").read_text(), sorted(os.listdir(base))
+    """A kill can leave the tracking file's lock or draft behind, which the next write takes over."""
+    names = sorted(name for name in os.listdir(base) if "worktree-tracking.md." not in name)
+    return repo.state(), (base / "worktree-tracking.md").read_text(), names
 
 
 def tidy(repo):
     repo.coppice("sweep", "--apply")
     assert not list(repo.git_dir.glob("coppice/trash/*/unfinished"))
-    for leftover in repo.path.parent.glob("*/.coppice-*.tmp"):
-        leftover.unlink()
 
 
 @pytest.mark.parametrize("fault", ["kill", "full", "interrupt"])
@@ -64,8 +64,6 @@ def test_a_fault_at_each_step_of_a_removal(repo, tree, base, fault):
         answer = repo.json("undo", code=None)
         assert answer["success"] or answer["error"]["code"] == "undo.not_found", (step, answer)
         tidy(repo)
-        for leftover in [*base.glob(".coppice-*.tmp"), *base.glob("*.coppice-turn")]:
-            leftover.unlink()
         assert everything(repo, base) == before, f"step {step}"
         if code == 99:
             break
@@ -80,8 +78,6 @@ def test_a_fault_at_each_step_of_an_undo(repo, tree, base, fault):
         code = repo.run(sys.executable, FAULTY, fault, step, "undo", code=None).returncode
         repo.coppice("undo", operation)
         tidy(repo)
-        for leftover in [*base.glob(".coppice-*.tmp"), *base.glob("*.coppice-turn")]:
-            leftover.unlink()
         assert everything(repo, base) == before, f"step {step}"
         if code == 99:
             break

@@ -173,7 +173,8 @@ def test_a_repository_in_an_ignored_folder_is_saved_whole(world, repo, tree):
 def test_a_nested_worktree_is_always_refused(world, repo, tree, owner, folder):
     (repo if owner == "same" else world.repo("other")).worktree("inner", path=tree.path / folder / "inner")
     repo.refuses("worktree.nested", "cleanup", "done", "--force", "--unlock", "--delete-unmerged")
-    assert row(repo.data("sweep", "--worktrees", "--min-idle", "0"), "done", "worktrees") == ("kept", "nested")
+    reason = "dirty" if (owner, folder) == ("other", "plain") else "nested"
+    assert row(repo.data("sweep", "--worktrees", "--min-idle", "0"), "done", "worktrees") == ("kept", reason)
 
 
 @pytest.fixture

@@ -141,7 +141,8 @@ def _furnish(context: Context, plan: Blueprint, worktrees: list[Worktree]) -> li
     try:
         creation.check_out(repo, plan)
         source = next((w.path for w in worktrees if w.main or inside(context.start, w.path)), None)
-        return creation.copy_included(repo, source, plan.path, [w.path for w in worktrees]) if source else []
+        spared = [context.settings.worktree_base, context.settings.tracking_path, *(w.path for w in worktrees)]
+        return creation.copy_included(repo, source, plan.path, spared) if source else []
     except BaseException:
         creation.roll_back(repo, plan)
         raise

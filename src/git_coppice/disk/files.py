@@ -45,11 +45,16 @@ def flush(path: str) -> None:
             os.close(descriptor)
 
 
-def write_atomic(path: str, text: str, *, durable: bool = True) -> None:
-    """Readers see the old file or the new one, never a part. The file keeps its mode."""
+def write_atomic(path: str, text: str, *, durable: bool = True, draft: str = "") -> None:
+    """Readers see the old file or the new one, never a part. The file keeps its mode.
+
+    A caller that holds a lock names the `draft`, so that one left by a crash is replaced.
+    """
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".coppice-{os.urandom(6).hex()}.tmp")
+    draft = draft or os.path.join(folder, f".coppice-{os.urandom(6).hex()}.tmp")
+    with suppress(FileNotFoundError):
+        os.unlink(draft)
     try:
         with open(draft, "xb") as file:
             with suppress(FileNotFoundError):

@@ -70,6 +70,7 @@ def _git_says(complaints: str, names: Collection[str]) -> dict[str, str]:
 
 
 def delete(repo: Repo, journal: Journal, verdicts: dict[str, BranchVerdict], outcome: Outcome) -> None:
+    journal.mark("skipped", [item for item in journal.select(SavedBranch, "planned") if item.name not in verdicts])
     items = journal.select(SavedBranch, "planned")
     if not items:
         return

@@ -121,11 +121,11 @@ def _clone(source: str, target: str) -> None:
     shutil.copy2(source, target, follow_symlinks=False)
 
 
-def copy_included(repo: Repo, source: str, target: str, worktrees: list[str]) -> list[str]:
+def copy_included(repo: Repo, source: str, target: str, spared: list[str]) -> list[str]:
     """Copy the ignored files that .worktreeinclude names. Nothing is overwritten, and no link is followed."""
     patterns = os.path.join(source, ".worktreeinclude")
     copied = []
-    inner = [path for path in worktrees if path != source and inside(path, source)]
+    inner = [path for path in spared if path != source and inside(path, source)]
     for name in included_files(repo.git, source, patterns) if os.path.isfile(patterns) else ():
         original, copy = os.path.join(source, name), os.path.join(target, name)
         folder = os.path.dirname(copy)

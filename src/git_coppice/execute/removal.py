@@ -19,7 +19,7 @@ from git_coppice.git.refs import logged_commits, read_refs
 from git_coppice.git.repo import Repo
 from git_coppice.model.errors import CoppiceError, coded
 from git_coppice.model.facts import Facts, Worktree
-from git_coppice.model.plan import Outcome, Plan
+from git_coppice.model.plan import BranchVerdict, Outcome, Plan
 from git_coppice.model.settings import Settings
 from git_coppice.observe.usage import Machine
 from git_coppice.trash import index
@@ -99,16 +99,21 @@ def _remove_worktrees(
     settle(repo, journal, journal.select(SavedWorktree, "planned"))
 
 
-def _act(
-    repo: Repo, settings: Settings, plan: Plan, journal: Journal, cleared: list[Cleared], outcome: Outcome
-) -> None:
+def _unheld(plan: Plan, outcome: Outcome) -> dict[str, BranchVerdict]:
+    """The branches that go, less those whose worktree has been refused."""
     held = {name for w in plan.facts.worktrees if w.path in outcome.refused_worktrees for name in w.branches}
     verdicts = {verdict.branch.name: verdict for verdict in plan.branches if verdict.goes}
     outcome.refused_branches |= dict.fromkeys(held & verdicts.keys(), "its worktree stays")
-    going = [verdict for name, verdict in verdicts.items() if name not in held]
-    others: list[Item] = [*branches.describe(repo, going)]
+    return {name: verdict for name, verdict in verdicts.items() if name not in held}
+
+
+def _act(
+    repo: Repo, settings: Settings, plan: Plan, journal: Journal, cleared: list[Cleared], outcome: Outcome
+) -> None:
+    going = _unheld(plan, outcome)
+    others: list[Item] = [*branches.describe(repo, list(going.values()))]
     if plan.policy.remote:
-        others += remotes.deletable(repo, plan, [verdict.branch.name for verdict in going], outcome)
+        others += remotes.deletable(repo, plan, list(going), outcome)
     if not cleared and not others:
         return
     known = _save(repo, plan, journal, cleared, others)
@@ -127,7 +132,7 @@ def _act(
 
     _remove_worktrees(repo, journal, put_away, outcome)
     try:
-        branches.delete(repo, journal, verdicts, outcome)
+        branches.delete(repo, journal, _unheld(plan, outcome), outcome)
         remotes.delete(repo, journal, outcome)
     finally:
         rows.update(settings, plan, journal, outcome)

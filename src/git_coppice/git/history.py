@@ -49,10 +49,10 @@ def ancestors_of(git: Git, base: str, tips: Collection[str]) -> set[str]:
 
 
 def unreferenced(git: Git, objects: Collection[str]) -> set[str]:
-    """Those of `objects` that are not commits in the history of some branch or tag."""
+    """Those of `objects` that are not known to be commits in the history of some branch or tag."""
     commits = [name for name, found in describe(git, objects).items() if found.kind == "commit"]
     others = ("--not", "--branches", "--remotes", "--tags")
-    loose = git.at(GIT_REF_PARANOIA="0").run("rev-list", "--stdin", *others, stdin=lines(commits))
+    loose = git.run("rev-list", "--stdin", *others, stdin=lines(commits))
     return set(objects) - (set() if loose.code else set(commits) - set(loose.out.decode().split()))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from git_coppice.git.objects import describe
 from git_coppice.git.refs import HEADS
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, complaint, lines
@@ -89,7 +90,11 @@ def unpack(repo: Repo, file: IO[bytes]) -> None:
     repo.git.raw("index-pack", "--stdin", "--fix-thin", *["--promisor"] * repo.partial, stdin=file)
 
 
-def is_whole(git: Git, objects: Collection[str]) -> bool:
-    """Is everything that these need in the repository?"""
-    options = ("--objects", "--quiet", "--missing=allow-promisor", "--stdin", "--not", "--branches", "--remotes")
-    return git.at(GIT_REF_PARANOIA="0").run("rev-list", *options, stdin=lines(objects)).code == 0
+def is_whole(repo: Repo, commits: Collection[str], trusted: Collection[str]) -> bool:
+    """Is everything that these commits need in the repository? The history of `trusted` ones is taken to be."""
+    options = ("--objects", "--quiet", *["--missing=allow-promisor"] * repo.partial, "--stdin")
+    revisions = lines((*commits, *(f"^{commit}" for commit in trusted)))
+    return (
+        len(describe(repo.git, commits)) == len(commits)
+        and not repo.git.run("rev-list", *options, stdin=revisions).code
+    )

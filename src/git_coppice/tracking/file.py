@@ -33,7 +33,7 @@ def editing(path: str) -> Iterator[Table]:
         before = table.text()
         yield table
         if table.text() != before:
-            write_atomic(path, table.text())
+            write_atomic(path, table.text(), draft=path + ".coppice-draft")
 
 
 def find_rows(table: Table, branch: str | None, path: str | None) -> list[int]:

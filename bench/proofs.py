@@ -1,0 +1,83 @@
+"""Recall, soundness, time and memory of the content proof: proofs.py CLONE...
+
+Each clone needs refs/pull/*/head, and is only read. A base commit whose subject ends in (#N) labels pull request N.
+The check is separate from coppice and slow: plain git, one branch at a time.
+"""
+
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from fixtures import git, pull_requests, seal
+
+COPPICE = Path(sys.executable).with_name("coppice")
+MEASURE = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
+
+
+def holds(repo, commit, tip):
+    """Is this a commit of the base, outside the branch, into which the branch's non-empty change merges as nothing?"""
+
+    def run(*args):
+        return subprocess.run(["git", "-C", repo, *args], capture_output=True, text=True)
+
+    merged = run("merge-tree", "--write-tree", commit, tip)
+    return (
+        merged.returncode == 0
+        and merged.stdout.strip() == git(repo, "rev-parse", f"{commit}^{{tree}}")
+        and run("merge-base", "--is-ancestor", commit, "HEAD").returncode == 0
+        and run("merge-base", "--is-ancestor", commit, tip).returncode == 1
+        and run("diff", "--quiet", f"HEAD...{tip}").returncode == 1
+    )
+
+
+def measure(source, repo):
+    tips = pull_requests(source, repo)
+    command, times = [COPPICE, "-C", repo, "sweep", "--squashed", "--json"], []
+    for _ in range(5):
+        start = time.perf_counter()
+        answer = subprocess.run(command, capture_output=True, check=True).stdout
+        times.append(time.perf_counter() - start)
+    memory = int(subprocess.run([sys.executable, "-c", MEASURE, *command], capture_output=True).stderr) // 1024
+    rows = {row["branch"]: row for row in json.loads(answer)["data"]["repositories"][0]["branches"]}
+    rows = {number: rows[f"pr/{number}"] for number in tips}
+    labels = {
+        int(n): commit for commit, n in re.findall(r"(?m)^(\w+) .*\(#(\d+)\)$", git(repo, "log", "--format=%H %s"))
+    }
+    apart = [number for number in tips if number in labels and rows[number]["reason"] != "merged"]
+    provable = [number for number in apart if holds(repo, labels[number], tips[number])]
+    missed = [number for number in provable if not rows[number]["landed_in"]]
+    claims = {number: row["landed_in"] for number, row in rows.items() if row["landed_in"]}
+    checked = {number for number in provable if claims.get(number) == labels[number]}
+    rejected = [
+        number for number, commit in claims.items() if number not in checked and not holds(repo, commit, tips[number])
+    ]
+    found = len(provable) - len(missed)
+    print(
+        f"| {source.stem} | {len(tips):,} | {statistics.median(times):.2f} s | {memory} MB "
+        f"| {found:,} of {len(provable):,} ({found / max(len(provable), 1):.2%}) | {len(checked):,} | {len(claims):,} | {len(rejected)} |"
+    )
+    for number in missed:
+        print(f"  missed #{number}: {rows[number]['reason']}, provable at {labels[number]}", file=sys.stderr)
+    for number in rejected:
+        print(f"  rejected #{number}: claimed at {claims[number]}", file=sys.stderr)
+    return not rejected and found >= 0.995 * len(provable)
+
+
+def main():
+    sources = [Path(argument).resolve() for argument in sys.argv[1:]] or sys.exit(__doc__)
+    print(
+        "| Repository | Branches | Time | Memory | Found, of those provable | At the labelled commit | Proofs | Rejected |"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        seal(Path(folder, "home"))
+        passed = [measure(source, Path(folder, str(number))) for number, source in enumerate(sources)]
+    sys.exit(not all(passed))
+
+
+if __name__ == "__main__":
+    main()
