@@ -39,9 +39,8 @@ class History:
         mark = f":{len(self.stream) + 1}"
         files = "".join(f"M 644 inline {name}\ndata {len(text)}\n{text}\n" for name, text in changes.items())
         who = f"committer Bench <bench@example.com> {self.clock} +0000"
-        self.stream.append(
-            f"commit refs/heads/{branch}\nmark {mark}\n{who}\ndata 4\nwork\n{f'from {parent}{chr(10)}' if parent else ''}{files}"
-        )
+        origin = f"from {parent}\n" if parent else ""
+        self.stream.append(f"commit refs/heads/{branch}\nmark {mark}\n{who}\ndata 4\nwork\n{origin}{files}")
         return mark
 
     def advance(self, commits=1):

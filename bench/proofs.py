@@ -14,9 +14,7 @@ import time
 from pathlib import Path
 
 from fixtures import git, pull_requests, seal
-
-COPPICE = Path(sys.executable).with_name("coppice")
-MEASURE = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
+from timing import COPPICE, peak_megabytes
 
 
 def holds(repo, commit, tip):
@@ -42,7 +40,7 @@ def measure(source, repo):
         start = time.perf_counter()
         answer = subprocess.run(command, capture_output=True, check=True).stdout
         times.append(time.perf_counter() - start)
-    memory = int(subprocess.run([sys.executable, "-c", MEASURE, *command], capture_output=True).stderr) // 1024
+    memory = peak_megabytes(command)
     rows = {row["branch"]: row for row in json.loads(answer)["data"]["repositories"][0]["branches"]}
     rows = {number: rows[f"pr/{number}"] for number in tips}
     labels = {
@@ -59,7 +57,8 @@ def measure(source, repo):
     found = len(provable) - len(missed)
     print(
         f"| {source.stem} | {len(tips):,} | {statistics.median(times):.2f} s | {memory} MB "
-        f"| {found:,} of {len(provable):,} ({found / max(len(provable), 1):.2%}) | {len(checked):,} | {len(claims):,} | {len(rejected)} |"
+        f"| {found:,} of {len(provable):,} ({found / max(len(provable), 1):.2%}) "
+        f"| {len(checked):,} | {len(claims):,} | {len(rejected)} |"
     )
     for number in missed:
         print(f"  missed #{number}: {rows[number]['reason']}, provable at {labels[number]}", file=sys.stderr)
@@ -70,9 +69,7 @@ def measure(source, repo):
 
 def main():
     sources = [Path(argument).resolve() for argument in sys.argv[1:]] or sys.exit(__doc__)
-    print(
-        "| Repository | Branches | Time | Memory | Found, of those provable | At the labelled commit | Proofs | Rejected |"
-    )
+    print("| Repository | Branches | Time | Memory | Found, of the provable | At the label | Proofs | Rejected |")
     with tempfile.TemporaryDirectory() as folder:
         seal(Path(folder, "home"))
         passed = [measure(source, Path(folder, str(number))) for number, source in enumerate(sources)]

@@ -104,7 +104,8 @@ def test_nothing_prompts_and_credentials_are_redacted(world, repo):
     asked = world.script("askpass", f"touch {world.root}/asked; echo x")
     world.script(
         "git-remote-mock",
-        'printf "protocol=https\\nhost=example.com\\n" | git credential fill >/dev/null\necho "fatal: no access to $2" >&2; exit 1',
+        'printf "protocol=https\\nhost=example.com\\n" | git credential fill >/dev/null\n'
+        'echo "fatal: no access to $2" >&2; exit 1',
     )
     repo.git("config", "core.askPass", asked)
     repo.git("remote", "set-url", "origin", "mock://user:hunter2@example.com/api?token=hunter2")

@@ -108,7 +108,8 @@ def test_there_is_no_cap_on_history(repo):
     repo.branch("open", edit(20))
 
     def pad(name):
-        commit = "commit refs/heads/main\ncommitter T <t@example.com> 1900000000 +0000\ndata 1\nx\n{}M 644 inline {}\ndata 4\n{:04}\n"
+        commit = "commit refs/heads/main\ncommitter T <t@example.com> 1900000000 +0000\n"
+        commit += "data 1\nx\n{}M 644 inline {}\ndata 4\n{:04}\n"
         stream = "".join(
             commit.format(f"from {repo.tip()}\n" if number == 0 else "", name, number) for number in range(1700)
         )

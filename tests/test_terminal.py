@@ -30,7 +30,8 @@ def shell(request):
 def test_switch_and_the_move_after_cleanup(world, repo, shell):
     name, options, init = shell
     tree = repo.worktree("done", path=world.root / "a 'b' $c")
-    script = f"{init}; coppice switch nope || echo failed; coppice switch done; pwd; cd src; coppice cleanup done >/dev/null; pwd"
+    script = f"{init}; coppice switch nope || echo failed; coppice switch done; pwd; "
+    script += "cd src; coppice cleanup done >/dev/null; pwd"
     assert repo.run(name, *options, "-c", script).stdout.splitlines() == ["failed", str(tree.path), str(repo.path)]
     repo.coppice("undo")
     assert tree.path.exists()

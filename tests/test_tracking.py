@@ -33,7 +33,8 @@ def test_a_rows_whole_life(repo, tracking):
     assert "preserved" not in tracking.read_text()
 
 
-PROSE = "---\ntitle: Work\n---\nCaf\udce9 | text\n\n| Name | Team |\n|---|---|\n| done | x |\n\n```\n| Branch |\n|---|\n| done |\n```\n\n"
+PROSE = "---\ntitle: Work\n---\nCaf\udce9 | text\n\n| Name | Team |\n|---|---|\n| done | x |\n\n"
+PROSE += "```\n| Branch |\n|---|\n| done |\n```\n\n"
 
 
 @pytest.mark.parametrize(

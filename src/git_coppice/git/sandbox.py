@@ -25,6 +25,7 @@ def sandbox(repo: Repo) -> Iterator[Git]:
         os.mkdir(os.path.join(folder, "objects"))
         os.mkdir(os.path.join(folder, "refs"))
         config = "[core]\nrepositoryformatversion = 1\nbare = true\nlooseCompression = 0\nfsync = none\n"
+        config += "deltaBaseCacheLimit = 32m\n"
         config += f"attributesFile = {os.devnull}\n[extensions]\nobjectformat = {repo.algorithm}\n"
         files = {"HEAD": b"ref: refs/heads/none\n", "config": config.encode(), "shallow": lines(repo.shallow)}
         for name, content in files.items():

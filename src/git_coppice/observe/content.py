@@ -47,7 +47,7 @@ def _merges(git: Git, line: BaseHistory, trials: list[tuple[Lead, int]]) -> list
     return [(lead, at, tree) for (lead, at), tree in zip(trials, trees, strict=True)]
 
 
-def _landings(git: Git, ledger: Ledger, leads: list[Lead]) -> dict[str, int]:
+def _landings(git: Git, ledger: Ledger, leads: list[Lead], spare: int) -> dict[str, int]:
     line = ledger.line
     found = {lead.tip: at for lead in leads if (at := _exact(ledger, lead)) is not None}
     firsts = {lead.tip: at for lead in leads if lead.tip not in found and (at := earliest(ledger, lead)) is not None}
@@ -61,14 +61,16 @@ def _landings(git: Git, ledger: Ledger, leads: list[Lead]) -> dict[str, int]:
         leads = [lead for lead in leads if lead.tip not in found]
         trials = []
         for lead in leads:
-            most = _TRIES + _SPARE_TRIES // len(leads) if widely else 1
+            most = _TRIES + spare // len(leads) if widely else 1
             ranked = nominator.rank(lead, firsts[lead.tip], widely=widely)
             chosen = list(
                 islice((at for at in ranked if (lead.tip, at) not in tried and _may_hold(line, lead, at)), most)
             )
-            if len(chosen) == most > _TRIES and _may_hold(line, lead, max(ranked)):
-                chosen.append(max(ranked))  # wherever it landed, it may still be there
-            trials += [(lead, at) for at in chosen]
+            if widely and len(chosen) == most:  # the first that could hold it, and the last, where it may still be
+                ends = (firsts[lead.tip], *([max(ranked)] if most > _TRIES else ()))
+                chosen += [at for at in ends if (lead.tip, at) not in tried and _may_hold(line, lead, at)]
+            trials += [(lead, at) for at in dict.fromkeys(chosen)]
+        trials = nominator.plausible(trials) if widely else trials
         for lead, at, tree in _merges(git, line, trials):
             tried.add((lead.tip, at))
             if tree == line.commits[at].tree:
@@ -100,7 +102,8 @@ def _reverts(git: Git, ledger: Ledger, leads: list[Lead], landed: dict[str, int]
             found[lead.tip] = at
         # Other edits to the same files hide a revert from that comparison. After one, the branch applies again.
         suspects = later(called_reverts, found.get(lead.tip, landing))
-        trials += [(lead, at) for at in suspects if lead.change.keys() <= ledger.changes[at].keys()]
+        scopes = (lead.change.keys(), ledger.changes[landing].keys())
+        trials += [(lead, at) for at in suspects if ledger.changes[at].keys() in scopes]
     for lead, at, tree in _merges(
         git, line, [(lead, at) for lead, at in trials if line.descends(at, landed[lead.tip])]
     ):
@@ -122,8 +125,8 @@ def find_landings(repo: Repo, line: BaseHistory, forks: dict[str, list[int]]) ->
             return {}
         ledger = Ledger(git, line, leads)
         proofs: dict[str, Proof] = {}
-        for _ in range(2):  # once more for what was reverted: it may have landed again
-            landed = _landings(git, ledger, leads)
+        for spare in (_SPARE_TRIES, 0):  # once more for what was reverted: it may have landed again
+            landed = _landings(git, ledger, leads, spare)
             for tip in [tip for tip, at in landed.items() if at == _UNTOLD]:
                 proofs.setdefault(tip, Proof("unknown", problem="objects that would tell are missing from this clone"))
                 del landed[tip]

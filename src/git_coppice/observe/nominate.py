@@ -1,13 +1,19 @@
 """Guessing which commits of the base may hold a branch's change. A guess proves nothing."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache
 
 from git_coppice.disk.parallel import sharded
 from git_coppice.git import history
-from git_coppice.git.objects import Object, describe
+from git_coppice.git.objects import Object, contents, describe
 from git_coppice.git.run import Git
 from git_coppice.git.sandbox import ABSENT, Entry
 from git_coppice.observe.ledger import Lead, Ledger, later
+
+_PROBES = 2
+_LARGEST_PROBE = 200_000  # bytes
+_IN_MEMORY = 40_000_000
 
 
 def earliest(ledger: Ledger, lead: Lead) -> int | None:
@@ -28,7 +34,7 @@ class Nominator:
     """Ranks commits by signs that cost no diff: the same blob, the same growth of a file, the same author date."""
 
     def __init__(self, git: Git, ledger: Ledger, leads: list[Lead]) -> None:
-        self._ledger = ledger
+        self._git, self._ledger = git, ledger
         self._tips = {commit.id: commit for commit in history.commits(git, [lead.tip for lead in leads], "--no-walk")}
         since: dict[str, int] = {}
         for lead in sorted(leads, key=lambda lead: -lead.after):
@@ -77,3 +83,34 @@ class Nominator:
             return -(signs[at] / len(lead.change) + coverage + likeness / 2), commits[at].committed < finished, at
 
         return sorted(shared, key=doubt)
+
+    def _probes(self, lead: Lead, at: int) -> list[tuple[str, str, str]]:
+        """For a few small files where a commit differs from the branch: the old blob, the branch's, the commit's."""
+        ledger, probes = self._ledger, []
+        for path, (old, new) in lead.change.items():
+            touch = ledger.changes[at].get(path)
+            there = touch[1] if touch else ledger.entry_at(path, at) if at in ledger.line.mainline else None
+            if there and there != new and all(blob in self._blobs for _, blob in (old, new, there)):
+                probes.append((self._blobs[there[1]].size, not touch, (old[1], new[1], there[1])))
+        return [blobs for size, _, blobs in sorted(probes)[:_PROBES] if size < _LARGEST_PROBE]
+
+    def plausible(self, trials: list[tuple[Lead, int]]) -> list[tuple[Lead, int]]:
+        """Less those whose commit lacks a line that the branch adds. Reading blobs is cheaper than merging."""
+
+        def survivors(part: Sequence[tuple[Lead, int]]) -> list[tuple[Lead, int]]:
+            probes = [self._probes(lead, at) for lead, at in part]
+            sizes = {blob: self._blobs[blob].size for each in probes for three in each for blob in three}
+            if sum(sizes.values()) > _IN_MEMORY and len(part) > 1:
+                return survivors(part[: len(part) // 2]) + survivors(part[len(part) // 2 :])
+            texts = dict(contents(self._git, sizes))
+
+            @cache
+            def added(old: str, new: str) -> list[bytes]:
+                return sorted(set(texts[new].split(b"\n")).difference(texts[old].split(b"\n")))[:20]
+
+            def passes(old: str, new: str, there: str) -> bool:
+                return all(line in texts[there] for line in added(old, new))
+
+            return [trial for trial, each in zip(part, probes, strict=True) if all(passes(*three) for three in each)]
+
+        return sharded(survivors, trials, 100)

@@ -1,0 +1,36 @@
+"""Times coppice beside its peers and alone: run.py [JOB...] [--clone PATH]...
+
+Peers are used if they are on PATH: wt, git-trim, git-delete-merged-branches. The `squashes` job needs a --clone that
+has refs/pull/*/head, which is only read; every other job makes its own repositories.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import alone
+import peers
+from fixtures import git, seal
+from timing import COPPICE, run
+
+JOBS = {job.__name__: job for job in (*peers.JOBS, *alone.JOBS)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"jobs: {', '.join(JOBS)}")
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help="default: all")
+    parser.add_argument("--clone", action="append", default=[], type=lambda path: Path(path).resolve())
+    args = parser.parse_args()
+    if unknown := set(args.jobs) - JOBS.keys():
+        parser.error(f"no such job: {', '.join(unknown)}")
+    print(git(".", "--version"))
+    for name in args.jobs or JOBS:
+        with tempfile.TemporaryDirectory(prefix="coppice-bench-") as folder:
+            seal(Path(folder, "home"))
+            run([COPPICE, "--version"])
+            print(f"\n{name}: {JOBS[name].__doc__}", flush=True)
+            JOBS[name](Path(folder), *([args.clone] if name == "squashes" else []))
+
+
+if __name__ == "__main__":
+    main()
