@@ -47,9 +47,8 @@ def proving(folder):
     """a preview at ten times the branches and the history"""
     for count in (1000, 10_000):
         command = [COPPICE, "-C", with_branches(folder / str(count), count, files=1600), "sweep", "--squashed"]
-        print(
-            f"  {count:,} branches: {show(median(lambda command=command: run(command), 3))}, {peak_megabytes(command)} MB"
-        )
+        taken = median(lambda command=command: run(command), 3)
+        print(f"  {count:,} branches: {show(taken)}, {peak_megabytes(command)} MB")
 
 
 def _nights(folder, count):
@@ -69,7 +68,8 @@ def _nights(folder, count):
         taken, summary = time.perf_counter() - start, result["summary"]
         assert summary["failures"] == 1 and "no answer" in result["repositories"][1]["notes"][0]
         print(
-            f"  {count} repositories, night {night}: {show(taken)}, {summary['deleted']} deleted, {len(result['vault']['changed'])} notes written"
+            f"  {count} repositories, night {night}: {show(taken)}, {summary['deleted']} deleted, "
+            f"{len(result['vault']['changed'])} notes written"
         )
     print(f"    {peak_megabytes(command)} MB")
 

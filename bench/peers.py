@@ -79,6 +79,8 @@ def _squashes(source, repo):
             rows = json.loads(output)["data"]["repositories"][0]["branches"]
             reverted = sum(row["reason"] == "reverted" for row in rows)
             found[name] = f"finds {sum(row['outcome'] == 'eligible' for row in rows)}, and {reverted} reverted"
+        elif name == "git-delete-merged-branches":
+            found[name] = f"finds {sum(map(int, re.findall(r'([0-9]+) local branch', output)))}"
         else:
             listed = output.partition("Delete merged local")[2] if name == "git-trim" else output
             found[name] = f"finds {len(set(re.findall(r'pr/[0-9]+', listed)))}"
@@ -119,7 +121,8 @@ def estate(folder):
 
 def _cleaning(folder, remote):
     repo = folder / "work/repo"
-    loop = "for n in $(seq 0 19); do git worktree remove ../repo-worktrees/b$n && git branch -d b$n && git push origin --delete b$n; done"
+    loop = """for n in $(seq 0 19); do
+        git worktree remove ../repo-worktrees/b$n && git branch -d b$n && git push origin --delete b$n; done"""
     contenders = {"coppice": lambda: run([COPPICE, "cleanup", "--merged", "--apply", *["--remote"] * remote], repo)}
     if remote:
         contenders["shell loop"] = lambda: run(loop, repo)

@@ -71,6 +71,15 @@ def test_caches_are_freed_and_only_caches(world, repo, tree):
     assert (tree.path / ".venv/my_script.py").read_text() == "mine"
 
 
+def test_a_large_cache_is_freed_around_a_repository(world, repo, tree):
+    for number in range(4200):
+        write(tree.path / f"node_modules/p{number % 30}/{number}.js", "x")
+    world.git("init", "-q", tree.path / "node_modules/p7/inner")
+    result = repo.round_trip("cleanup", "done", gone=tree)
+    assert (result["saved"], result["freed_bytes"] > 4200) == (["node_modules/p7/inner/"], True)
+    assert not list(world.root.rglob("*.js")) and (tree.path / "node_modules/p7/inner/.git/HEAD").exists()
+
+
 def test_a_folder_named_like_a_cache_is_none_unless_git_ignores_it(repo):
     tree = repo.worktree("wip")
     write(tree.path / ".tox/notes.txt")

@@ -10,7 +10,7 @@ from git_coppice.config.load import Loaded, repository_settings
 from git_coppice.disk.files import names_in
 from git_coppice.disk.parallel import each
 from git_coppice.git.repo import open_repo
-from git_coppice.git.run import executable
+from git_coppice.git.run import check_git
 from git_coppice.model.errors import CoppiceError, coded
 from git_coppice.observe.discover import discover
 
@@ -33,7 +33,7 @@ def open_estate(
     folder: Folder | None, roots: Sequence[Folder], user: Loaded, exclude: Sequence[str] = (), budget: float = 0
 ) -> list[Context | Broken]:
     """A bare repository that only serves as another's remote is left out, unless it is itself a root."""
-    executable()
+    check_git()
     tops = [absolute(folder, root) for root in roots]
     absent = CoppiceError("repo.not_found", "There is no such folder.", "check the path")
     found: list[Context | Broken] = [Broken(top, absent) for top in tops if not os.path.isdir(top)]

@@ -22,6 +22,7 @@ class Listing(NamedTuple):
     rows: "list[Listed]"
     limit: int | None  # None across repositories
     notes: list[str]
+    ages: dict[str, float]  # in seconds, by path
 
 
 def _row(context: Context, worktree: Worktree) -> "Listed":
@@ -64,7 +65,7 @@ def list_worktrees(
 
         machine = Machine()
 
-    def rows_of(context: Context) -> "list[tuple[float, Listed]]":
+    def rows_of(context: Context) -> "list[tuple[Worktree, Listed]]":
         everyone = find_worktrees(context.repo, context.settings.worktree_base)
         facts = details.long_facts(context, everyone, machine) if long else None
         linked = [w for w in (facts.worktrees if facts else everyone) if not w.main]
@@ -74,10 +75,9 @@ def list_worktrees(
             notes.extend(details.add_long(context, facts, linked, rows))
         if size:
             details.add_sizes(context, rows)
-        # Reflogs count whole seconds. The record's own date orders worktrees made within one.
-        return [(modified(f"{w.record}/commondir"), row) for w, row in zip(linked, rows, strict=True)]
+        return list(zip(linked, rows, strict=True))
 
-    def guarded(context: Context) -> "list[tuple[float, Listed]]":
+    def guarded(context: Context) -> "list[tuple[Worktree, Listed]]":
         try:
             return rows_of(context)
         except CoppiceError as error:
@@ -86,6 +86,8 @@ def list_worktrees(
             notes.append(f"{context.repo.path}: {error.message}")
             return []
 
-    dated = [pair for pairs in each(guarded, contexts) for pair in pairs]
-    dated.sort(key=lambda pair: (pair[1]["createdAt"], pair[0]), reverse=True)
-    return Listing([row for _, row in dated], None if roots else contexts[0].settings.max_worktrees, notes)
+    found = [pair for pairs in each(guarded, contexts) for pair in pairs]
+    # Reflogs count whole seconds. The record's own date orders worktrees that were made within one.
+    found.sort(key=lambda pair: (pair[0].created, modified(f"{pair[0].record}/commondir")), reverse=True)
+    ages = {worktree.path: time.time() - worktree.created for worktree, _ in found}
+    return Listing([row for _, row in found], None if roots else contexts[0].settings.max_worktrees, notes, ages)

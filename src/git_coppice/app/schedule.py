@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import sysconfig
 import time
@@ -15,7 +16,7 @@ from git_coppice.app.sweep import Options, gather, resolved, survey
 from git_coppice.config.load import user_settings
 from git_coppice.config.places import state
 from git_coppice.disk.files import read_records, write_atomic
-from git_coppice.git.run import executable
+from git_coppice.git.run import check_git, program
 from git_coppice.model.answers import ScheduleResult
 from git_coppice.model.errors import CoppiceError, UsageError, coded
 from git_coppice.scheduler import cron, launchd, schtasks, systemd
@@ -48,7 +49,11 @@ def _nightly(options: Options, at: str) -> Nightly:
     clock = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", at.strip())
     if not clock:
         raise UsageError(f"'{at}' is not a time of day.", "write it on the 24-hour clock, like 03:00")
-    git, fetch = executable(), "--no-fetch" if options.fetch is False else "--fetch"
+    check_git()
+    git, fetch = (
+        os.path.abspath(shutil.which(program()) or program()),
+        "--no-fetch" if options.fetch is False else "--fetch",
+    )
     command = [*_program(), "--git", git, "sweep", "--apply", fetch, *_arguments(options._replace(fetch=None))]
     # Enough for git's own helpers (ssh, LFS, credentials), and short enough for a crontab line.
     env = {"PATH": os.pathsep.join(dict.fromkeys((os.path.dirname(git), "/usr/local/bin", "/usr/bin", "/bin")))}

@@ -65,6 +65,5 @@ def main() -> NoReturn:
         code = run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         code = 0
-    sys.exit(code)
+    os._exit(code)  # all is flushed and closed, and the interpreter's own teardown would be a twentieth of `list`

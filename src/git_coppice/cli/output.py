@@ -16,11 +16,10 @@ Answer = TypeVar("Answer")
 
 
 def screen() -> Screen:
-    from shutil import get_terminal_size
-
     terminal = sys.stdout.isatty()
     colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return Screen(get_terminal_size().columns if terminal or os.environ.get("COLUMNS") else None, colour)
+    asked = os.environ.get("COLUMNS", "")
+    return Screen(int(asked) if asked.isdecimal() else os.get_terminal_size().columns if terminal else None, colour)
 
 
 def tell(lines: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """The commands and their shared options. Only the chosen command's parser is built."""
 
 from argparse import REMAINDER, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
@@ -39,7 +40,7 @@ examples:
 
 class Parser(ArgumentParser):
     def __init__(self, prog: str, description: str, epilog: str) -> None:
-        formatter = RawDescriptionHelpFormatter
+        formatter = partial(RawDescriptionHelpFormatter, width=120)  # finding the width costs every run 2 ms
         super().__init__(prog, description=description, epilog=epilog, formatter_class=formatter, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Collection
 from contextlib import suppress
 
 from git_coppice.disk.caches import MARKERS, entries, is_folder, is_repository, space
@@ -49,20 +50,22 @@ def _erase(first: list[os.DirEntry[str]], device: int, spare_repositories: bool)
     return freed
 
 
-def erase_cache(folder: str, parts: list[str]) -> int:
-    """Free the rebuildable entries of a cache, less any repository among them. Returns the bytes freed."""
+def erase_parts(folder: str, parts: Collection[str]) -> int:
+    """Free these entries of a cache, less any repository among them. Returns the bytes freed."""
     try:
         device = make_writable(folder).st_dev
         names = entries(folder)
     except OSError:
         return 0
-    doomed = [names[part] for part in parts if part in names]
-    freed = _erase([entry for entry in doomed if entry.name not in MARKERS], device, True)
-    # The markers go last, so that what an interrupted run leaves is still known for a cache, and still ignored.
-    left = entries(folder).keys() - MARKERS
-    markers = [entry for entry in doomed if entry.name in MARKERS and not (left and entry.name == ".gitignore")]
-    freed += _erase(markers, device, True)
+    return _erase([names[part] for part in parts if part in names], device, True)
+
+
+def erase_cache(folder: str, parts: Collection[str]) -> int:
+    """The markers go last, so that what an interrupted run leaves is still known for a cache, and still ignored."""
+    freed = erase_parts(folder, set(parts) - MARKERS)
     with suppress(OSError):
+        still_needed = {".gitignore"} if entries(folder).keys() - MARKERS else set()
+        freed += erase_parts(folder, MARKERS.intersection(parts) - still_needed)
         os.rmdir(folder)
     return freed
 

@@ -64,6 +64,23 @@ def each(function: Callable[[Item], Result], items: Sequence[Item], workers: int
     return [results[index] for index in range(len(items))]
 
 
+def alongside(first: Callable[[], object], second: Callable[[], Result]) -> Result:
+    """Run both at once, for the second's result. If both fail, the first's error is the one raised."""
+    results: list[Result] = []
+    errors: list[Exception] = []
+
+    def attempt() -> None:
+        try:
+            results.append(second())
+        except Exception as error:
+            errors.append(error)
+
+    each(lambda step: step(), [first, attempt])
+    if errors:
+        raise errors[0]
+    return results[0]
+
+
 def sharded(function: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], least: int) -> list[Result]:
     """Give a batch to `function` whole or, from `least` items up, in one run of neighbours for each core."""
     step = -(-len(items) // min(CORES, 8)) if len(items) >= least else least

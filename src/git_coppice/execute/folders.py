@@ -4,9 +4,11 @@ import os
 import shutil
 from contextlib import suppress
 
+from git_coppice.disk.bulk import erase_caches
 from git_coppice.disk.caches import is_repository, space, walk
-from git_coppice.disk.erase import erase_cache, make_writable
+from git_coppice.disk.erase import make_writable
 from git_coppice.disk.files import names_in, write_atomic
+from git_coppice.disk.parallel import each
 from git_coppice.execute.recheck import Cleared, fingerprint
 from git_coppice.execute.shelf import Shelf, shelves, slot_of
 from git_coppice.git.objects import Object, contents
@@ -52,38 +54,48 @@ def _survivors(top: str, manifest: Manifest) -> list[str]:
     return found
 
 
-def free(journal: Journal, item: SavedWorktree) -> tuple[int, list[str]]:
-    """Delete what the manifest shows to be reproducible. Returns the bytes freed, and what is saved."""
-    files, record = shelves(journal, item)
-    manifest, freed = read_manifest(slot_of(journal, item)), 0
-    top = files.transit if os.path.lexists(files.transit) else files.stored
-    for folder, mode in manifest.folders.items():
-        if mode & 0o700 != 0o700:
-            with suppress(OSError):
-                make_writable(os.path.join(top, folder))
-    late = []
+def _drop_files(files: Shelf, manifest: Manifest) -> tuple[int, list[str]]:
+    """Returns the bytes freed, and the files that a writer who had them open has changed since the survey."""
+    freed, late, top = 0, [], files.original
+    for folder in (folder for folder, mode in manifest.folders.items() if mode & 0o700 != 0o700):
+        with suppress(OSError):
+            make_writable(os.path.join(top, folder))
     for path, (_, size, _, modified) in manifest.files.items():
         try:
             info = os.lstat(file := f"{top}/{path}")
-            if (info.st_size, info.st_mtime_ns) == (size, modified):  # or a writer that had it open was still at it
+            if (info.st_size, info.st_mtime_ns) == (size, modified):
                 os.unlink(file)
                 freed += space(info)
             else:
                 late.append(path)
         except OSError:
             continue
-    freed += sum(erase_cache(os.path.join(top, cache), parts) for cache, parts in manifest.caches.items())
+    for path in late if top != files.stored else ():
+        shutil.copy2(f"{top}/{path}", f"{files.stored}/{path}")
     for folder in sorted(manifest.folders, reverse=True):
         with suppress(OSError):
             os.rmdir(os.path.join(top, folder))
-    for path in late if top == files.transit else ():
-        shutil.copy2(f"{top}/{path}", f"{files.stored}/{path}")
-    files.clear_leftovers()
-    record.clear_leftovers()
-    if more := {*late, *_survivors(files.stored, manifest)} - set(manifest.saved):
-        manifest = manifest._replace(saved=sorted({*manifest.saved, *more}))
-        write_manifest(slot_of(journal, item), manifest)
-    return freed, manifest.saved
+    return freed, late
+
+
+def free(journal: Journal, items: list[SavedWorktree]) -> list[tuple[int, list[str]]]:
+    """Delete what the manifests show to be reproducible. Returns, for each, the bytes freed and what is saved."""
+    manifests = {item.slot: read_manifest(slot_of(journal, item)) for item in items}
+    tops = {item.slot: shelves(journal, item)[0].original for item in items}
+    caches = {f"{tops[slot]}/{cache}": parts for slot in tops for cache, parts in manifests[slot].caches.items()}
+    freed_caches = erase_caches(caches)
+
+    def finish(item: SavedWorktree) -> tuple[int, list[str]]:
+        (files, record), manifest = shelves(journal, item), manifests[item.slot]
+        freed, late = _drop_files(files, manifest)
+        files.clear_leftovers()
+        record.clear_leftovers()
+        if more := {*late, *_survivors(files.stored, manifest)} - set(manifest.saved):
+            manifest = manifest._replace(saved=sorted({*manifest.saved, *more}))
+            write_manifest(slot_of(journal, item), manifest)
+        return freed + sum(freed_caches[f"{tops[item.slot]}/{cache}"] for cache in manifest.caches), manifest.saved
+
+    return each(finish, items)
 
 
 def _rebuild(repo: Repo, top: str, manifest: Manifest, draft: str) -> None:

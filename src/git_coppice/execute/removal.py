@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from git_coppice.decide.approval import CHANGED
 from git_coppice.decide.refusals import refusal
+from git_coppice.disk.bulk import erase_caches
 from git_coppice.disk.caches import find_caches, usage
-from git_coppice.disk.erase import erase_cache
 from git_coppice.disk.files import flush
 from git_coppice.disk.parallel import each
 from git_coppice.execute import branches, folders, remotes, rows
@@ -163,7 +163,7 @@ def _journalled(
                 outcome.operation = operation
             outcome.deleted.update(item.name for item in journal.select(SavedBranch, "removed"))
         removed = journal.select(SavedWorktree, "removed")
-        for item, (freed, saved) in zip(removed, each(lambda item: folders.free(journal, item), removed), strict=True):
+        for item, (freed, saved) in zip(removed, folders.free(journal, removed), strict=True):
             outcome.freed[item.name], outcome.removed[item.name] = freed, saved
     close(journal)
     outcome.saved_bytes = usage(journal.folder)
@@ -173,12 +173,12 @@ def _slim(repo: Repo, settings: Settings, plan: Plan, machine: Machine, outcome:
     lenient = plan._replace(policy=plan.policy._replace(allow_dirty=True))
     idle = [verdict.worktree for verdict in plan.worktrees if verdict.slim]
 
-    def free(cleared: Cleared) -> tuple[str, int]:
+    for cleared in recheck(repo, lenient, idle, machine, Outcome()):
         top = cleared.worktree.path
-        caches = find_caches(top, cleared.ignored, settings.disposable)
-        return top, sum(erase_cache(os.path.join(top, cache), parts) for cache, parts in caches.items())
-
-    outcome.freed.update(each(free, recheck(repo, lenient, idle, machine, Outcome())))
+        caches = {
+            f"{top}/{cache}": parts for cache, parts in find_caches(top, cleared.ignored, settings.disposable).items()
+        }
+        outcome.freed[top] = sum(erase_caches(caches).values())
 
 
 def execute(repo: Repo, settings: Settings, plan: Plan, operation: str, machine: Machine) -> Outcome:

@@ -102,6 +102,5 @@ def resume(repo: Repo, journal: Journal) -> None:
         if any(shelf.place for item in journal.select(SavedWorktree, *UNSETTLED) for shelf in shelves(journal, item)):
             unpack(repo, journal)
         settle(repo, journal, journal.having(*UNSETTLED))
-        for item in journal.select(SavedWorktree, "removed"):
-            folders.free(journal, item)
+        folders.free(journal, journal.select(SavedWorktree, "removed"))
     close(journal)

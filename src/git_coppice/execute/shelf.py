@@ -73,6 +73,11 @@ class Shelf(NamedTuple):
         """Where the folder is, if it has left home."""
         return next((path for path in (self.stored, self.transit) if os.path.lexists(path)), None)
 
+    @property
+    def original(self) -> str:
+        """Where the files that left home are, as against any copy of them."""
+        return self.transit if os.path.lexists(self.transit) else self.stored
+
     def take(self) -> str:
         """One rename, after which nothing that knows the old path can write there."""
         make_writable(self.home)

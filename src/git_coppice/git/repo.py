@@ -4,7 +4,8 @@ import os
 from typing import NamedTuple
 
 from git_coppice.disk.files import read_text
-from git_coppice.git.run import Git, environment, executable, failure, records
+from git_coppice.disk.parallel import alongside
+from git_coppice.git.run import Git, check_git, environment, failure, records
 from git_coppice.model.errors import CoppiceError
 
 
@@ -90,7 +91,10 @@ def _top(start: str, common: str, config: dict[str, list[str]]) -> str:
 
 def open_repo(start: str, *, exact: bool = False, deadline: float | None = None) -> Repo:
     """The repository that holds `start`; with `exact`, the one at `start` and never one above it."""
-    executable()
+    return alongside(check_git, lambda: _open(start, exact, deadline))
+
+
+def _open(start: str, exact: bool, deadline: float | None) -> Repo:
     start = os.path.realpath(start)
     git = Git(start, environment(), deadline=deadline)
     found = (git.inside(start) if exact else git).run("rev-parse", "--path-format=absolute", "--git-common-dir")

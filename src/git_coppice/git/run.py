@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import time
 from collections.abc import Iterable
@@ -38,22 +37,28 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _FOREIGN}
 
 
+def program() -> str:
+    return os.environ.get("COPPICE_GIT", "git")
+
+
+def _unusable(problem: str) -> CoppiceError:
+    return CoppiceError("git.failed", problem, "install git 2.39 or newer")
+
+
 @cache
-def _find(wanted: str, path: str | None) -> str:
-    found = shutil.which(wanted, path=path)
-    if not found:
-        raise CoppiceError("git.failed", f"git was not found (looked for '{wanted}').", "install git 2.39 or newer")
-    found = os.path.abspath(found)
-    said = os.fsdecode(process.run([found, "--version"]).out).strip()
+def _check(wanted: str, _path: str | None) -> None:
+    try:
+        said = os.fsdecode(process.run([wanted, "--version"]).out).strip()
+    except OSError:
+        raise _unusable(f"git was not found (looked for '{wanted}').") from None
     version = re.search(r"(\d+)\.(\d+)", said)
     if not version or (int(version[1]), int(version[2])) < OLDEST:
-        message = f"coppice needs git 2.39 or newer, and {found} says '{said}'."
-        raise CoppiceError("git.failed", message, "install git 2.39 or newer")
-    return found
+        raise _unusable(f"coppice needs git 2.39 or newer, and '{wanted}' says '{said}'.")
 
 
-def executable() -> str:
-    return _find(os.environ.get("COPPICE_GIT", "git"), os.environ.get("PATH"))
+def check_git() -> None:
+    """Raises unless git is there, and new enough."""
+    _check(program(), os.environ.get("PATH"))
 
 
 def lines(items: Iterable[str]) -> bytes:
@@ -119,7 +124,7 @@ class Git(NamedTuple):
             raise OutOfTime(args[0])
         try:
             return process.run(
-                [executable(), "-C", self.cwd, *fixed, *args],
+                [program(), "-C", self.cwd, *fixed, *args],
                 env=self._environment(),
                 stdin=stdin,
                 stdout=stdout,

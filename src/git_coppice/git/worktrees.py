@@ -56,7 +56,9 @@ def read_worktrees(repo: Repo) -> list[Worktree]:
         fields = dict(line.partition(" ")[::2] for line in block.split("\0"))
         if index == 0 and (repo.bare or "bare" in fields):
             continue
-        path = os.path.realpath(os.path.join(repo.common, fields["worktree"])) if index else repo.path
+        path = fields["worktree"] if index else repo.path
+        if index and path not in by_path:
+            path = os.path.realpath(os.path.join(repo.common, path))
         candidates = by_path.get(path, []) if index else [repo.common]
         record = candidates[0] if candidates else ""
         head = fields.get("HEAD", "")

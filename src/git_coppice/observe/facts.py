@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_coppice.disk.parallel import each
+from git_coppice.disk.parallel import alongside
 from git_coppice.git import history
 from git_coppice.git.objects import describe
 from git_coppice.git.refs import HEADS, Refs, logs_a_commit, read_reflogs
 from git_coppice.git.repo import Repo
-from git_coppice.model.facts import Facts, Worktree
+from git_coppice.model.facts import Facts, Proof, Worktree
 from git_coppice.model.plan import Targets
 from git_coppice.observe.bases import find_bases, find_branches
 from git_coppice.observe.proofs import prove
@@ -33,17 +33,16 @@ def observe(
     detached = describe(repo.git, [w.head for w in chosen if w.head and w.subject not in branches])
     tips = {branches[name].tip for name in names if name in branches and branches[name].tip}
     tips |= {head for head, found in detached.items() if found.kind == "commit"}
-    facts = Facts(bases.forms, bases.anchors, branches, tuple(worktrees), {})
-    examined: dict[str, Worktree] = {}
+    proofs: dict[str, Proof] = {}
 
-    def prove_tips() -> None:
-        facts.proofs.update(prove(repo, tips, bases.forms))
+    def prove_and_scan() -> None:
+        proofs.update(prove(repo, tips, bases.forms))
+        if chosen:
+            machine.scan()
 
-    def examine_folders() -> None:
-        examined.update((w.path, with_usage(repo, w, worktrees, machine)) for w in examine(repo, chosen))
-
-    each(lambda step: step(), [prove_tips, *[examine_folders] * bool(chosen)])
-    return facts._replace(worktrees=tuple(examined.get(w.path, w) for w in worktrees))
+    examined = alongside(prove_and_scan, lambda: examine(repo, chosen))
+    used = {worktree.path: with_usage(repo, worktree, worktrees, machine) for worktree in examined}
+    return Facts(bases.forms, bases.anchors, branches, tuple(used.get(w.path, w) for w in worktrees), proofs)
 
 
 def with_own_commits(repo: Repo, facts: Facts) -> Facts:

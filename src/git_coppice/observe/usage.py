@@ -45,11 +45,14 @@ def _scan() -> _Scan:
             if process.pid in ancestors or _reads_our_output(process.pid):
                 scan.callers.append(cwd)
                 continue
-            if process.ppid() == me.pid and process.name() == "git":
-                continue
             paths = [cwd]
             with suppress(psutil.AccessDenied):
-                paths += [process.exe(), *(file.path for file in process.open_files())]
+                if process.cmdline():  # the kernel's own threads have none
+                    paths += [process.exe(), *(file.path for file in process.open_files())]
+            if len(paths) > 1 and os.path.basename(paths[1]).startswith("git") and me in process.parents():
+                continue  # one of our own, still looking at another worktree
+            if paths == [os.sep]:
+                continue
             folders = set()
             for path in paths:
                 while path not in folders:

@@ -49,7 +49,7 @@ def link_problem(worktree: Worktree) -> str:
         found = git_dir_of(worktree.path)
     except OSError as error:
         return str(error)
-    if found == os.path.realpath(worktree.record):
+    if found == worktree.record or found == os.path.realpath(worktree.record):
         return ""
     return f"its .git leads to {found}, not to this repository" if found else "its .git file is gone or unreadable"
 

@@ -1,6 +1,5 @@
 """The table of worktrees."""
 
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from git_coppice.model.text import visible
@@ -17,7 +16,7 @@ def _icon(row: "Listed") -> str:
     return "🔴" if row["problem"] else "⚫" if row["status"] == "stale" else "🟢" if row["uncommittedChanges"] else "🟡"
 
 
-def _cells(row: "Listed", now: float) -> list[str]:
+def _cells(row: "Listed", ages: dict[str, float]) -> list[str]:
     changes, problem = row["uncommittedChanges"], row["problem"] or ""
     state = (
         "missing"
@@ -28,7 +27,7 @@ def _cells(row: "Listed", now: float) -> list[str]:
         if changes
         else "clean"
     )
-    when = age(now - datetime.fromisoformat(row["createdAt"]).timestamp()) + " (stale)" * (row["status"] == "stale")
+    when = age(ages[row["path"]]) + " (stale)" * (row["status"] == "stale")
     found = [row["storyId"], row["branch"] or "(detached)", state + ", locked" * row["locked"], when]
     if "mergeState" in row:
         found.append(row["mergeState"] + (f" +{row['ahead']} -{row['behind']}" if row["behind"] is not None else ""))
@@ -47,7 +46,9 @@ def _remark(row: "Listed") -> str:
     return visible("; ".join(f"{label}: {text}" for label, text in parts.items() if text))
 
 
-def table(shown: "list[Listed]", everything: "list[Listed]", limit: int | None, now: float, screen: Screen) -> str:
+def table(
+    shown: "list[Listed]", everything: "list[Listed]", limit: int | None, ages: dict[str, float], screen: Screen
+) -> str:
     """`limit` is None across repositories, where each gets a heading."""
     if not everything:
         return "📁 No Active Worktrees\n\nCreate one with: coppice create NAME"
@@ -56,7 +57,7 @@ def table(shown: "list[Listed]", everything: "list[Listed]", limit: int | None, 
     if limit is None:
         order = {path: number for number, path in enumerate(dict.fromkeys(row["repository"] for row in shown))}
         shown = sorted(shown, key=lambda row: order[row["repository"]])
-    texts = columns([_cells(row, now) for row in shown], " │ ", screen.width and screen.width - 3, (12, 25, 15))
+    texts = columns([_cells(row, ages) for row in shown], " │ ", screen.width and screen.width - 3, (12, 25, 15))
     repository = None
     for row, text in zip(shown, texts, strict=True):
         if limit is None and row["repository"] != repository:

@@ -6,7 +6,6 @@ examples:
   coppice list ~/code --stale --format minimal
 """
 
-import time
 from argparse import Namespace
 
 from git_coppice.app.listing import list_worktrees
@@ -40,7 +39,7 @@ def run(args: Namespace) -> None:
     else:
         from git_coppice.render.listing import table
 
-        print(table(shown, listing.rows, listing.limit, time.time(), output.screen()), flush=True)
+        print(table(shown, listing.rows, listing.limit, listing.ages, output.screen()), flush=True)
         if any(row["status"] == "stale" for row in listing.rows):
             hints.append("Free the stale folders, keeping their branches, with `coppice cleanup --stale`.")
     output.tell(hints)
