@@ -5,8 +5,9 @@ import stat
 from collections.abc import Collection
 from contextlib import suppress
 
-from git_coppice.disk.caches import MARKERS, entries, is_folder, is_repository, space
+from git_coppice.disk.caches import MARKERS, entries, is_folder, is_repository, space, walk
 from git_coppice.disk.parallel import check_interrupt
+from git_coppice.disk.spread import WORTH_IT, spread
 
 _OWNER = stat.S_IRWXU
 
@@ -60,13 +61,30 @@ def erase_parts(folder: str, parts: Collection[str]) -> int:
     return _erase([names[part] for part in parts if part in names], device, True)
 
 
-def erase_cache(folder: str, parts: Collection[str]) -> int:
-    """The markers go last, so that what an interrupted run leaves is still known for a cache, and still ignored."""
-    freed = erase_parts(folder, set(parts) - MARKERS)
-    with suppress(OSError):
-        still_needed = {".gitignore"} if entries(folder).keys() - MARKERS else set()
-        freed += erase_parts(folder, MARKERS.intersection(parts) - still_needed)
-        os.rmdir(folder)
+def _size_up(folders: Collection[str]) -> int:
+    seen = 0
+    for folder in folders:
+        for _, names in walk(folder):
+            if (seen := seen + len(names)) >= WORTH_IT:
+                return seen
+    return seen
+
+
+def erase_caches(caches: dict[str, list[str]]) -> dict[str, int]:
+    """Takes each cache's rebuildable entries by folder, and returns the bytes freed in each."""
+    shares = []
+    for folder, parts in caches.items():
+        bulk = [part for part in parts if part not in MARKERS]
+        shares += [(folder, bulk[start::4]) for start in range(min(4, len(bulk)))]
+    freed = dict.fromkeys(caches, 0)
+    for (folder, _), size in zip(shares, spread(erase_parts, shares, _size_up(caches)), strict=True):
+        freed[folder] += size
+    # The markers go last, so that what an interrupted run leaves is still known for a cache, and still ignored.
+    for folder, parts in caches.items():
+        with suppress(OSError):
+            still_needed = {".gitignore"} if entries(folder).keys() - MARKERS else set()
+            freed[folder] += erase_parts(folder, MARKERS.intersection(parts) - still_needed)
+            os.rmdir(folder)
     return freed
 
 

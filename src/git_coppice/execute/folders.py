@@ -4,11 +4,12 @@ import os
 import shutil
 from contextlib import suppress
 
-from git_coppice.disk.bulk import erase_caches
-from git_coppice.disk.caches import is_repository, space, walk
-from git_coppice.disk.erase import make_writable
+from git_coppice.disk.caches import is_repository, walk
+from git_coppice.disk.erase import erase_caches, make_writable
 from git_coppice.disk.files import names_in, write_atomic
 from git_coppice.disk.parallel import each
+from git_coppice.disk.spread import spread
+from git_coppice.execute.drop import drop_files
 from git_coppice.execute.recheck import Cleared, fingerprint
 from git_coppice.execute.shelf import Shelf, shelves, slot_of
 from git_coppice.git.objects import Object, contents
@@ -18,28 +19,52 @@ from git_coppice.trash.journal import Journal
 from git_coppice.trash.manifest import Manifest, read_manifest, survey, write_manifest
 
 
-def put_away(
-    repo: Repo,
-    journal: Journal,
-    item: SavedWorktree,
-    cleared: Cleared,
-    blobs: dict[str, Object],
-    disposable: tuple[str, ...],
-) -> Manifest | None:
-    """Move the folder and its record into the trash, deleting nothing. None if git used the worktree meanwhile."""
+def _take(journal: Journal, item: SavedWorktree, cleared: Cleared) -> bool:
     files, record = shelves(journal, item)
     os.makedirs(slot_of(journal, item))
-    place = files.take() if item.mode is not None else None
-    if fingerprint(record.take()) != cleared.fingerprint:
-        return None
-    record.store()
-    if not place:
-        return Manifest({}, {}, {}, [])
-    tracked = {path: (blob, blobs[blob].size) for path, blob in cleared.tracked.items() if blob in blobs}
-    manifest = survey(place, tracked, cleared.ignored, disposable, repo.algorithm)
-    write_manifest(slot_of(journal, item), manifest)
-    files.store(manifest.files, {f"{cache}/{part}" for cache, parts in manifest.caches.items() for part in parts})
-    return manifest
+    if item.mode is not None:
+        files.take()
+    return fingerprint(record.take()) == cleared.fingerprint
+
+
+def put_away(
+    repo: Repo, journal: Journal, cleared: dict[str, Cleared], blobs: dict[str, Object], disposable: tuple[str, ...]
+) -> dict[str, OSError | None]:
+    """Move each planned worktree and its record into the trash, deleting nothing.
+
+    Returns those that must be taken back, with the error; or with None, if git used the worktree meanwhile.
+    """
+    failed: dict[str, OSError | None] = {}
+    items = journal.select(SavedWorktree, "planned")
+    for item in items:
+        try:
+            if not _take(journal, item, cleared[item.name]):
+                failed[item.name] = None
+        except OSError as error:
+            failed[item.name] = error
+    taken = [item for item in items if item.name not in failed]
+    calls = []
+    for item in taken:
+        tracked = {path: (blob, blobs[blob].size) for path, blob in cleared[item.name].tracked.items() if blob in blobs}
+        calls.append(
+            (shelves(journal, item)[0].original, tracked, cleared[item.name].ignored, disposable, repo.algorithm)
+        )
+    manifests = spread(survey, calls, sum(len(call[1]) for call in calls))
+
+    def store(number: int) -> None:
+        item, manifest = taken[number], manifests[number]
+        files, record = shelves(journal, item)
+        try:
+            write_manifest(slot_of(journal, item), manifest)
+            record.store()
+            files.store(
+                manifest.files, {f"{cache}/{part}" for cache, parts in manifest.caches.items() for part in parts}
+            )
+        except OSError as error:
+            failed[item.name] = error
+
+    each(store, range(len(taken)))
+    return failed
 
 
 def _survivors(top: str, manifest: Manifest) -> list[str]:
@@ -54,40 +79,20 @@ def _survivors(top: str, manifest: Manifest) -> list[str]:
     return found
 
 
-def _drop_files(files: Shelf, manifest: Manifest) -> tuple[int, list[str]]:
-    """Returns the bytes freed, and the files that a writer who had them open has changed since the survey."""
-    freed, late, top = 0, [], files.original
-    for folder in (folder for folder, mode in manifest.folders.items() if mode & 0o700 != 0o700):
-        with suppress(OSError):
-            make_writable(os.path.join(top, folder))
-    for path, (_, size, _, modified) in manifest.files.items():
-        try:
-            info = os.lstat(file := f"{top}/{path}")
-            if (info.st_size, info.st_mtime_ns) == (size, modified):
-                os.unlink(file)
-                freed += space(info)
-            else:
-                late.append(path)
-        except OSError:
-            continue
-    for path in late if top != files.stored else ():
-        shutil.copy2(f"{top}/{path}", f"{files.stored}/{path}")
-    for folder in sorted(manifest.folders, reverse=True):
-        with suppress(OSError):
-            os.rmdir(os.path.join(top, folder))
-    return freed, late
-
-
 def free(journal: Journal, items: list[SavedWorktree]) -> list[tuple[int, list[str]]]:
     """Delete what the manifests show to be reproducible. Returns, for each, the bytes freed and what is saved."""
     manifests = {item.slot: read_manifest(slot_of(journal, item)) for item in items}
     tops = {item.slot: shelves(journal, item)[0].original for item in items}
     caches = {f"{tops[slot]}/{cache}": parts for slot in tops for cache, parts in manifests[slot].caches.items()}
     freed_caches = erase_caches(caches)
+    calls = [(tops[slot], manifests[slot]) for slot in tops]
+    dropped = dict(zip(tops, spread(drop_files, calls, sum(len(one.files) for _, one in calls)), strict=True))
 
     def finish(item: SavedWorktree) -> tuple[int, list[str]]:
         (files, record), manifest = shelves(journal, item), manifests[item.slot]
-        freed, late = _drop_files(files, manifest)
+        freed, late = dropped[item.slot]
+        for path in late if files.original != files.stored else ():
+            shutil.copy2(f"{files.original}/{path}", f"{files.stored}/{path}")
         files.clear_leftovers()
         record.clear_leftovers()
         if more := {*late, *_survivors(files.stored, manifest)} - set(manifest.saved):

@@ -1,14 +1,12 @@
 """Carrying out a plan: re-check, save, record, act, read back. The caller holds the repository's turn."""
 
 import os
-from collections.abc import Callable
 
 from git_coppice.decide.approval import CHANGED
 from git_coppice.decide.refusals import refusal
-from git_coppice.disk.bulk import erase_caches
 from git_coppice.disk.caches import find_caches, usage
+from git_coppice.disk.erase import erase_caches
 from git_coppice.disk.files import flush
-from git_coppice.disk.parallel import each
 from git_coppice.execute import branches, folders, remotes, rows
 from git_coppice.execute.hooks import run_hooks
 from git_coppice.execute.recheck import Cleared, recheck
@@ -17,7 +15,7 @@ from git_coppice.git import history, writes
 from git_coppice.git.objects import Object, describe
 from git_coppice.git.refs import logged_commits, read_refs
 from git_coppice.git.repo import Repo
-from git_coppice.model.errors import CoppiceError, coded
+from git_coppice.model.errors import CoppiceError, coded, from_os
 from git_coppice.model.facts import Facts, Worktree
 from git_coppice.model.plan import BranchVerdict, Outcome, Plan
 from git_coppice.model.settings import Settings
@@ -89,16 +87,6 @@ def _save(repo: Repo, plan: Plan, journal: Journal, cleared: list[Cleared], othe
     return known
 
 
-def _remove_worktrees(
-    repo: Repo, journal: Journal, put_away: Callable[[SavedWorktree], list[str] | None], outcome: Outcome
-) -> None:
-    items = journal.select(SavedWorktree, "planned")
-    results = dict(zip((item.name for item in items), each(put_away, items), strict=True))
-    journal.mark("removed", [item for item in items if results[item.name] is not None])
-    outcome.removed |= {path: saved for path, saved in results.items() if saved is not None}
-    settle(repo, journal, journal.select(SavedWorktree, "planned"))
-
-
 def _unheld(plan: Plan, outcome: Outcome) -> dict[str, BranchVerdict]:
     """The branches that go, less those whose worktree has been refused."""
     held = {name for w in plan.facts.worktrees if w.path in outcome.refused_worktrees for name in w.branches}
@@ -118,19 +106,13 @@ def _act(
         return
     known = _save(repo, plan, journal, cleared, others)
     by_path = {each.worktree.path: each for each in cleared}
-
-    def put_away(item: SavedWorktree) -> list[str] | None:
-        try:
-            with coded():
-                manifest = folders.put_away(repo, journal, item, by_path[item.name], known, settings.disposable)
-        except CoppiceError as error:
-            outcome.error = outcome.refused_worktrees[item.name] = error
-            return None
-        if manifest is None:
-            outcome.refused_worktrees[item.name] = _changed(repo, by_path[item.name].worktree)
-        return manifest.saved if manifest else None
-
-    _remove_worktrees(repo, journal, put_away, outcome)
+    failed = folders.put_away(repo, journal, by_path, known, settings.disposable)
+    for path, error in failed.items():
+        outcome.refused_worktrees[path] = from_os(error) if error else _changed(repo, by_path[path].worktree)
+        outcome.error = from_os(error) if error else outcome.error
+    journal.mark("removed", [item for item in journal.select(SavedWorktree, "planned") if item.name not in failed])
+    outcome.removed |= {path: [] for path in by_path if path not in failed}
+    settle(repo, journal, journal.select(SavedWorktree, "planned"))
     try:
         branches.delete(repo, journal, _unheld(plan, outcome), outcome)
         remotes.delete(repo, journal, outcome)

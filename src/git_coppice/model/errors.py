@@ -39,10 +39,14 @@ class UsageError(CoppiceError):
         super().__init__("input.invalid", message, suggested_action)
 
 
+def from_os(error: OSError) -> CoppiceError:
+    return CoppiceError("git.failed", str(error), "fix the cause, then run the command again")
+
+
 @contextmanager
 def coded() -> Iterator[None]:
     """Give the operating system's errors a code, so that callers have one kind to catch."""
     try:
         yield
     except OSError as error:
-        raise CoppiceError("git.failed", str(error), "fix the cause, then run the command again") from error
+        raise from_os(error) from error

@@ -15,10 +15,9 @@ from git_coppice.model.facts import Worktree
 
 
 class _Scan(NamedTuple):
-    others: dict[str, list[str]]  # by folder: the processes that use something at or below it
+    others: dict[str, list[tuple[str, int]]]  # by folder: the processes that use something at or below it
     callers: list[str]  # where we and our ancestors stand
     mounts: list[str]
-    pids: set[int]
 
 
 def _reads_our_output(pid: int) -> bool:
@@ -36,9 +35,8 @@ def _scan() -> _Scan:
     me = psutil.Process()
     ancestors = {me.pid, *(parent.pid for parent in me.parents())}
     mounts = [mount.mountpoint for mount in psutil.disk_partitions(all=True)]
-    scan = _Scan({}, [], mounts, set())
+    scan = _Scan({}, [], mounts)
     for process in psutil.process_iter():
-        scan.pids.add(process.pid)
         with suppress(psutil.Error, OSError):
             if not (cwd := process.cwd()):
                 continue
@@ -49,8 +47,6 @@ def _scan() -> _Scan:
             with suppress(psutil.AccessDenied):
                 if process.cmdline():  # the kernel's own threads have none
                     paths += [process.exe(), *(file.path for file in process.open_files())]
-            if len(paths) > 1 and os.path.basename(paths[1]).startswith("git") and me in process.parents():
-                continue  # one of our own, still looking at another worktree
             if paths == [os.sep]:
                 continue
             folders = set()
@@ -58,10 +54,20 @@ def _scan() -> _Scan:
                 while path not in folders:
                     folders.add(path)
                     path = os.path.dirname(path)
-            user = f"{process.name()} (pid {process.pid})"
+            user = process.name(), process.pid
             for folder in folders:
                 scan.others.setdefault(folder, []).append(user)
     return scan
+
+
+def _is_running(pid: int) -> bool:
+    """The scan also catches passers-by, our own `git status` among them."""
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.AccessDenied)
 
 
 class Machine:
@@ -84,10 +90,14 @@ def with_usage(repo: Repo, worktree: Worktree, everyone: Sequence[Worktree], mac
     held += [f"the mount {mount}" for mount in scan.mounts if inside(mount, path)]
     held += ["the repository itself"] * inside(repo.common, path)
     locked = worktree.locked
-    if locked and (pid := re.search(r"\b(?:pid|process)\W{0,3}(\d+)", locked, re.I)) and int(pid[1]) not in scan.pids:
+    if (
+        locked
+        and (pid := re.search(r"\b(?:pid|process)\W{0,3}(\d{1,9})\b", locked, re.I))
+        and not _is_running(int(pid[1]))
+    ):
         locked += f"; process {pid[1]} is gone"
     return worktree._replace(
-        users=(*scan.others.get(path, ()), *locks),
+        users=(*(f"{name} (pid {pid})" for name, pid in scan.others.get(path, ()) if _is_running(pid)), *locks),
         caller_inside=any(inside(cwd, path) for cwd in scan.callers),
         nested=next(iter(held), ""),
         locked=locked,

@@ -33,7 +33,7 @@ def survey(
 ) -> Manifest:
     """`blobs` gives each tracked path's blob and its size. A file is dropped only if its very bytes hash to that."""
     manifest = Manifest({}, {}, find_caches(top, ignored, disposable), [])
-    owner = os.lstat(top).st_uid if os.name == "nt" else os.geteuid()
+    owner = os.geteuid() if os.name == "posix" else 0
     for prefix, names in walk(top):
         for part in manifest.caches.get(prefix[:-1], ()):
             names.pop(part, None)
