@@ -48,7 +48,7 @@ class History:
             self.head = self.commit("main", self.head, {self.random.choice(self.names): self.text(3)})
 
     def branch(self, name, state):
-        change = {self.random.choice(self.names): self.text(), f"new/{name}.py": self.text()}
+        change = {self.random.choice(self.names): self.text(), f"new/{name[:3]}/{name}.py": self.text()}
         tip = self.commit(name, self.head, change)
         if state == "merged":
             self.head = tip

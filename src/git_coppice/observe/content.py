@@ -115,6 +115,7 @@ def _reverts(git: Git, ledger: Ledger, leads: list[Lead], landed: dict[str, int]
 def find_landings(repo: Repo, line: BaseHistory, forks: dict[str, list[int]]) -> dict[str, Proof]:
     """The tips that are squashed, reverted or unknown. The rest are unmerged."""
     pairs = [(tip, fork) for tip, numbers in forks.items() for fork in numbers if fork < len(line.commits) - 1]
+    pairs.sort(key=lambda pair: pair[1])  # neighbours in history share trees, which git then has at hand
     with sandbox.sandbox(repo) as git:
         nets = dict(
             zip(pairs, sandbox.changes(git, [(tip, line.commits[fork].id) for tip, fork in pairs]), strict=True)
