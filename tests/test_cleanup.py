@@ -118,6 +118,9 @@ def test_an_ambiguous_name_is_an_error(world, repo):
     repo.worktree("one", path=world.root / "two")
     repo.worktree("two", path=world.root / "three")
     repo.refuses("input.invalid", "cleanup", "two")
+    repo.git("branch", "three")
+    repo.refuses("input.invalid", "cleanup", "three")
+    assert repo.round_trip("cleanup", "refs/heads/three")["path"] is None
 
 
 def test_merged_in_bulk(repo):

@@ -49,6 +49,8 @@ def test_dash_c_works_as_in_git(world, repo):
 
 def test_a_closed_pipe_ends_quietly(repo):
     assert repo.run("sh", "-c", "(sleep 0.3; coppice config) | true").stderr == ""
+    assert repo.run("sh", "-c", "(sleep 0.3; coppice --help) | true").stderr == ""
+    assert repo.run("bash", "-o", "pipefail", "-c", "(sleep 0.3; coppice why nope --json) | true", code=1).stderr == ""
 
 
 def test_config_shows_each_value_and_its_source(world, repo):

@@ -172,3 +172,12 @@ def test_an_untrusted_repository_cannot_write_outside(world, repo, setting):
     assert repo.data("list") == []
     repo.coppice("trust")
     assert repo.data("create", "new")["branch_created"]
+
+
+def test_a_base_that_holds_the_projects_own_files_hides_none_of_them(world, repo):
+    repo.commit({".coppice.toml": 'worktree_base = "src"'})
+    tree = Repo(world, repo.data("create", "new")["path"])
+    assert repo.git("status", "--porcelain") == ""
+    write(tree.path / "src/work.py")
+    repo.refuses("worktree.dirty", "cleanup", "new")
+    repo.refuses("input.invalid", "create", "origin/main")

@@ -207,3 +207,21 @@ def test_looking_changes_no_evidence(world, repo):
     ):
         repo.coppice(*args)
     assert files(world.root) == before
+
+
+@pytest.mark.parametrize("option", ["--bare", "--separate-git-dir=kept-elsewhere"])
+def test_with_no_main_checkout_in_sight_committed_settings_still_protect(world, repo, option):
+    repo.commit({".coppice.toml": 'protected_branches = ["keep"]'})
+    clone = world.clone(repo, "clone", option)
+    clone.git("branch", "keep")
+    assert clone.worktree("linked").verdict("keep")[0] == "protected"
+
+
+def test_a_blob_that_is_already_lost_holds_up_nothing(repo):
+    tip = repo.branch("topic", {"draft": "idea\n"}, {"draft": None, "final": "text\n"})
+    repo.squash("topic")
+    blob = repo.tip("topic~:draft")
+    (repo.git_dir / "objects" / blob[:2] / blob[2:]).unlink()
+    assert row(repo.data("sweep", "--apply", "--squashed"), "topic")[0] == "deleted"
+    repo.coppice("undo")
+    assert repo.tip("topic") == tip

@@ -238,7 +238,7 @@ def test_a_process_inside_is_refused(world, repo, tree, how):
 
 def test_the_callers_own_shell_and_pipeline_do_not_count(repo, tree):
     before = repo.state()
-    assert "Removed" in tree.run("sh", "-c", "cd src; coppice cleanup done | cat").stdout
+    assert "Removed" in tree.run("sh", "-c", "cd src; coppice cleanup done | cat | cat").stdout
     repo.coppice("undo")
     assert repo.state() == before
 

@@ -49,6 +49,7 @@ def test_cron_from_install_to_removal(world, crontab):
         json.dumps(status["last_run"] | {"time": time.time() - 3 * 86400}),
     )
     assert world.coppice("schedule", "status").stdout.startswith("OVERDUE")
+    world.coppice("schedule", "remove", "--print", code=2)
     for _ in range(2):
         world.coppice("schedule", "remove")
     assert crontab.read_text() == theirs

@@ -149,6 +149,8 @@ def test_discovery_finds_each_repository_once(world):
     assert found(world.code / "api-worktrees") == ["api"]
     assert found(api.path / "src") == []
     assert found(world.code, "--exclude", "group", "--exclude", "*/api") == ["plain.git", "proj"]
+    assert found(world.code / "group", "--exclude", "./code/group/deep") == []
+    assert api.data("sweep", "--exclude", "api")["repositories"] == []
     world.settings(f'[sweep]\nroots = ["{world.code}/group"]')
     assert found() == ["group/deep/lib"]
 

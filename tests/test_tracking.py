@@ -21,7 +21,7 @@ def test_a_rows_whole_life(repo, tracking):
         ("cleanup", "two"): "removed",
     }
     for args, update in steps.items():
-        assert repo.data(*args)["tracking_update"] == update
+        assert repo.data(*args, "--dry-run")["tracking_update"] == repo.data(*args)["tracking_update"] == update
         assert (f"| {update} |" in tracking.read_text()) == (update != "removed")
     repo.coppice("sweep", "--apply")
     assert len(tracking.read_text().splitlines()) == 5
@@ -88,3 +88,13 @@ def test_tracking_can_be_turned_off(world, repo, tracking):
     world.settings("tracking_enabled = false")
     assert repo.data("create", "new")["tracking_update"] == repo.data("cleanup", "new")["tracking_update"] == "disabled"
     assert not tracking.exists()
+
+
+def test_an_archive_table_and_a_persons_status_are_respected(repo, tracking):
+    repo.worktree("wip")
+    rest = "Prose with a | pipe\n\n| Branch | Purpose | Status | Notes |\n|-|-|-|-|\n| old | | | |\n"
+    write(tracking, "| Branch | Purpose | Status |\n|-|-|-|\n| wip | | on hold |\n" + rest)
+    repo.coppice("remove", "wip"), repo.coppice("create", "new")
+    assert tracking.read_text().endswith(
+        "| on hold; worktree removed, branch preserved |\n| new |  | active |\n" + rest
+    )

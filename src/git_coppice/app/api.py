@@ -78,7 +78,7 @@ def sweep(
         _many(roots),
         squashed=squashed,
         worktrees=worktrees,
-        min_idle=min_idle,
+        min_idle=None if min_idle is None else str(min_idle),
         slim=slim,
         fetch=fetch,
         base=_many(base) or None,

@@ -16,6 +16,7 @@ from git_coppice.model.facts import Worktree
 from git_coppice.model.plan import Outcome, Plan, Policy, Targets
 from git_coppice.model.text import command, redact
 from git_coppice.observe.usage import Machine
+from git_coppice.tracking.fates import foreseen
 from git_coppice.trash.journal import new_id
 
 
@@ -46,7 +47,7 @@ def _targets(context: Context, order: Order, refs: Refs, worktrees: list[Worktre
         name = holders[0] if len(holders) == 1 else name
     worktree = names.find(context, worktrees, branches, name)
     if not worktree:
-        return Targets(branches=frozenset([name]))
+        return Targets(branches=frozenset([names.branch_meant(branches, name)]))
     if order.branch is not None and worktree.subject != order.branch:
         message = f"{worktree.path} holds {worktree.subject or 'a detached HEAD'}, not {order.branch}."
         raise CoppiceError("input.invalid", message, "correct the path, or leave it out")
@@ -107,7 +108,8 @@ def answer(context: Context, plan: Plan, outcome: Outcome | None, notes: list[st
     if verdict and verdict.goes:
         remote = context.repo.remote_of(name) if plan.policy.remote else None
         planned.append(f"delete the branch {name}" + (f", and on {remote} if it is proved there" if remote else ""))
-    tracking = done.tracking.get(name or path or "", "not tracked") if context.settings.tracking_enabled else "disabled"
+    updates = done.tracking if outcome else foreseen(context.settings.tracking_path, plan)
+    tracking = updates.get(name or path or "", "not tracked") if context.settings.tracking_enabled else "disabled"
     return {
         "action": "cleanup",
         "branch": name,

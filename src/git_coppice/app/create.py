@@ -110,7 +110,10 @@ def _blueprint(context: Context, path: str, branch: str, base: str | None) -> Bl
     if tip := refs.tips.get(HEADS + branch):
         return Blueprint(path, branch, tip, False, branch)
     having = [remote for remote in repo.remotes if refs.tips.get(f"refs/remotes/{remote}/{branch}")]
-    if having and base is None:
+    if f"refs/remotes/{branch}" in refs.tips:
+        advice = f"to work on that branch, create {branch.partition('/')[2]}"
+        raise CoppiceError("input.invalid", f"{branch} names a remote-tracking branch.", advice)
+    if having:
         remote = next((remote for remote in having if remote == repo.remote_of(branch)), having[0])
         return Blueprint(path, branch, refs.tips[f"refs/remotes/{remote}/{branch}"], True, f"{remote}/{branch}", remote)
     label, tip = _start(context, refs, base)
@@ -184,12 +187,12 @@ def create(
         _check_place(context, name, path, branch, worktrees)
         _check_limit(context, worktrees)
         plan = _blueprint(context, path, branch, base)
-        top = path if settings.worktree_base == repo.path else settings.worktree_base
-        default_tracking = os.path.dirname(settings.tracking_path) == settings.worktree_base == repo.path
-        creation.hide(repo, [top, *[settings.tracking_path] * default_tracking])
+        new_base = not os.path.lexists(settings.worktree_base)  # an older folder may hold the project's own files
         creation.register(repo, plan)
+        ours = [path, settings.tracking_path] if inside(settings.tracking_path, settings.worktree_base) else [path]
+        creation.hide(repo, [settings.worktree_base] if new_base else ours)
     result["copied"] = _furnish(context, plan, worktrees)
-    if not plan.new and base:
+    if base and (plan.tracks or not plan.new):
         notes.append(f"{branch} already exists and was used as it is, not started from {base}")
     result["base"], result["branch_created"] = plan.start if plan.new else base, plan.new
     result["tracking_update"] = _track(context, plan, purpose, owner, notes)

@@ -12,6 +12,8 @@ from git_coppice.model.answers import Listed, RepositoryResult
 from git_coppice.model.errors import CoppiceError
 from git_coppice.model.facts import Facts, Worktree
 from git_coppice.model.plan import Plan, Targets
+from git_coppice.model.text import redact
+from git_coppice.observe.bases import no_base
 from git_coppice.observe.facts import Rules, observe
 from git_coppice.observe.graph import behind
 from git_coppice.observe.usage import Machine
@@ -47,6 +49,7 @@ def tracked_fields(context: Context, worktrees: list[Worktree]) -> tuple[dict[st
 
 def add_long(context: Context, facts: Facts, worktrees: list[Worktree], rows: list[Listed]) -> list[str]:
     fields, notes = tracked_fields(context, list(facts.worktrees))
+    notes += [no_base(context.settings.base).message] * bool(worktrees and not facts.bases)
     tips: dict[str, set[str]] = {}
     for tip, proof in facts.proofs.items():
         if proof.base and any(facts.tip(worktree) == tip for worktree in worktrees):
@@ -60,7 +63,7 @@ def add_long(context: Context, facts: Facts, worktrees: list[Worktree], rows: li
         proof, (purpose, owner) = facts.proof(facts.tip(worktree)), fields.get(worktree.path, ("", ""))
         row["mergeState"], row["ahead"], row["behind"] = proof.state, proof.unique, lag.get(facts.tip(worktree) or "")
         row["inUse"] = [*worktree.users, *([worktree.operation] if worktree.operation else ())]
-        row["purpose"], row["owner"] = purpose or None, owner or None
+        row["purpose"], row["owner"] = redact(purpose) or None, redact(owner) or None
     return notes
 
 

@@ -56,6 +56,9 @@ def list_worktrees(
         if broken and not contexts:
             error = broken[0].error
             raise CoppiceError(error.code, f"{broken[0].path}: {error.message}", error.suggested_action)
+        notes += ["no repository was found at or under the roots; without one, list takes the one you are in"] * (
+            not estate
+        )
         notes += [f"{one.path}: {one.error.message}" for one in broken]
     else:
         contexts = [open_context(folder)]

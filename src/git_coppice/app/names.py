@@ -4,21 +4,28 @@ import os
 from collections.abc import Collection, Sequence
 
 from git_coppice.app.context import Context, absolute
-from git_coppice.git.refs import read_refs
+from git_coppice.git.refs import HEADS, read_refs
 from git_coppice.model.errors import CoppiceError, coded
 from git_coppice.model.facts import Worktree
-from git_coppice.model.text import command, some
+from git_coppice.model.text import command
 from git_coppice.observe.worktrees import find_worktrees
 
 
 def find(context: Context, worktrees: Sequence[Worktree], branches: Collection[str], name: str) -> Worktree | None:
     """The worktree with this id, branch or path; None if it is one of `branches` and has no worktree."""
     path = absolute(context.start, name) if name else ""
+    if name not in branches and name.removeprefix(HEADS) in branches:
+        return next((w for w in reversed(worktrees) if w.subject == name.removeprefix(HEADS)), None)
     named = [w for w in worktrees if name == w.subject or path == w.path or (name == w.id and not w.main)]
-    named = [worktree for worktree in named if not worktree.main] or named
-    if len(named) > 1:
-        message = f"'{name}' could mean {some([worktree.path for worktree in named])}."
-        raise CoppiceError("input.invalid", message, "name the one you mean by its full path")
+    if any(worktree.subject == name and not worktree.main for worktree in named):
+        named = [worktree for worktree in named if not worktree.main]  # the same branch, and only this one can go
+    meanings = [worktree.path for worktree in named]
+    if name in branches and any(w.subject not in (name, None) and w.id == name for w in named) and len(named) == 1:
+        meanings.append(f"the branch {HEADS}{name}")
+    if len(meanings) > 1:
+        raise CoppiceError(
+            "input.invalid", f"'{name}' could mean {' or '.join(meanings)}.", "give the one you mean in full"
+        )
     if named or name in branches:
         return next(iter(named), None)
     listing = command("list", folder=context.hint_folder)
@@ -41,6 +48,11 @@ def path_of(context: Context, name: str | None) -> str:
 
 def worktree_ids(context: Context) -> list[str]:
     return [w.id for w in find_worktrees(context.repo, context.settings.worktree_base) if not w.main]
+
+
+def branch_meant(branches: Collection[str], name: str) -> str:
+    """For a NAME that `find` took for a branch."""
+    return name if name in branches else name.removeprefix(HEADS)
 
 
 def branch_names(context: Context) -> list[str]:

@@ -12,7 +12,7 @@ from git_coppice.model.answers import CleanupResult
 from git_coppice.model.errors import CoppiceError, coded
 from git_coppice.observe.worktrees import find_worktrees
 
-Text = Annotated[str, msgspec.Meta(min_length=1)]
+Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
 
 
 class Request(msgspec.Struct, forbid_unknown_fields=True):

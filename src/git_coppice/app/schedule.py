@@ -101,7 +101,11 @@ def install(folder: Folder | None, options: Options, at: str, backend: str | Non
     used, swept = survey(folder, preview, None)
     report = settings.sweep_report or state("report.html")
     notes = options.notes and settings.sweep_notes
-    job = _nightly(options._replace(roots=() if from_settings else used.sweep_roots, report=report, notes=notes), at)
+    exclude = settings.sweep_exclude[len(settings.sweep_exclude) - len(options.exclude) :]
+    job = _nightly(
+        options._replace(roots=() if from_settings else used.sweep_roots, report=report, notes=notes, exclude=exclude),
+        at,
+    )
     result = _answer()
     result["backend"], result["at"], result["report"] = backend, f"{job.hour:02}:{job.minute:02}", report
     result["command"], result["files"] = job.command, BACKENDS[backend].files(job)

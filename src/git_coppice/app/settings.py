@@ -2,8 +2,8 @@
 
 from git_coppice.app.context import Context, Folder, context_if_any
 from git_coppice.config import trust as store
-from git_coppice.config.load import repository_file, user_settings
-from git_coppice.config.parse import key_of, read_settings
+from git_coppice.config.load import repository_values, user_settings
+from git_coppice.config.parse import key_of
 from git_coppice.config.places import user_file
 from git_coppice.model.answers import ConfigResult, Sourced, TrustResult
 from git_coppice.model.errors import coded
@@ -20,7 +20,7 @@ def show(folder: Folder | None) -> ConfigResult:
         }
         for field, value in loaded.settings._asdict().items()
     }
-    files = [user_file(), *([repository_file(context.repo)] if context else ())]
+    files = [user_file(), *([repository_values(context.repo)[0]] if context else ())]
     return {
         "action": "config",
         "settings": settings,
@@ -30,8 +30,7 @@ def show(folder: Folder | None) -> ConfigResult:
 
 @coded()
 def trust(context: Context, revoke: bool) -> TrustResult:
-    file = repository_file(context.repo)
-    values = read_settings(file, personal=False)
+    file, values = repository_values(context.repo)
     if revoke:
         store.revoke(context.repo)
     else:

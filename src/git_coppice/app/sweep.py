@@ -14,11 +14,11 @@ from git_coppice.disk.parallel import CORES, each
 from git_coppice.model.answers import RepositoryResult, SweepResult
 from git_coppice.model.errors import CoppiceError, UsageError, coded
 from git_coppice.model.plan import Plan, Policy
-from git_coppice.model.settings import Settings
+from git_coppice.model.settings import REPORT_SUFFIXES, Settings
 from git_coppice.model.units import DAY, seconds
+from git_coppice.observe.discover import is_excluded
 from git_coppice.observe.usage import Machine
 
-REPORT_SUFFIXES = (".md", ".markdown", ".json", ".html", ".htm")
 Progress = Callable[[int, int], None]
 
 
@@ -86,6 +86,9 @@ def resolved(options: Options, settings: Settings, folder: Folder | None) -> Set
     given = {f"sweep_{name}": value for name, value in options._asdict().items() if value is not None}
     for field in ("sweep_protect", "sweep_exclude"):
         given[field] = (*getattr(settings, field), *given[field])
+    given["sweep_exclude"] = tuple(
+        absolute(folder, g) if g.startswith(("./", "../")) else g for g in given["sweep_exclude"]
+    )
     del given["sweep_roots"]
     settings = settings._replace(**given)
     for duration in (settings.sweep_min_idle, settings.sweep_fetch_timeout, settings.sweep_budget):
@@ -103,7 +106,7 @@ def _estate(
 ) -> tuple[list[str], list[Context | Broken]]:
     here = None if options.roots else context_if_any(folder)
     if here:
-        return [here.repo.path], [here]
+        return [here.repo.path], [] if is_excluded(here.repo.path, settings.sweep_exclude) else [here]
     roots = [absolute(folder, root) for root in options.roots or settings.sweep_roots or (".",)]
     return roots, open_estate(None, roots, user, settings.sweep_exclude, seconds(settings.sweep_budget))
 

@@ -57,7 +57,7 @@ def _next_step(context: Context, plan: Plan, name: str, reason: str, detail: str
 def why(context: Context, name: str, base: Sequence[str] = (), protect: Sequence[str] = ()) -> WhyResult:
     def choose(refs: Refs, worktrees: list[Worktree]) -> Policy:
         found = names.find(context, worktrees, refs.branches, name)
-        branch = (found.subject or name) if found else name
+        branch = (found.subject or name) if found else names.branch_meant(refs.branches, name)
         targets = (
             Targets(frozenset([found.path])) if found and not found.main else Targets(branches=frozenset([branch]))
         )

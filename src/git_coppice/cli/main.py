@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from itertools import pairwise
 from typing import NoReturn
 
@@ -41,16 +42,18 @@ def run(words: list[str]) -> int:
             code = _dispatch(words, args)
             sys.stdout.flush()
             return code
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, EOFError):
         error, code = CoppiceError("git.failed", "Interrupted.", "`coppice log` shows anything that was removed"), 130
     except CoppiceError as caught:
         if isinstance(caught.__cause__, BrokenPipeError):
-            raise caught.__cause__ from None
+            return 0
         error, code = caught, 2 if isinstance(caught, UsageError) else 1
-    if as_json or args.json:
-        output.print_json(envelope.failure(error), fenced=fenced)
-    else:
-        output.tell([f"error: {error.message}", f"next: {error.suggested_action}"])
+    with suppress(OSError):
+        if as_json or args.json:
+            output.print_json(envelope.failure(error), fenced=fenced)
+        else:
+            output.tell([f"error: {error.message}", f"next: {error.suggested_action}"])
+        sys.stdout.flush()
     return code
 
 
@@ -61,9 +64,5 @@ def main() -> NoReturn:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        code = run(sys.argv[1:])
-        sys.stdout.flush()
-    except BrokenPipeError:
-        code = 0
-    os._exit(code)  # all is flushed and closed, and the interpreter's own teardown would be a twentieth of `list`
+    # All is flushed and closed by now, and the interpreter's own teardown would be a twentieth of `list`.
+    os._exit(run(sys.argv[1:]))

@@ -5,6 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from git_coppice.model.errors import CoppiceError
@@ -43,7 +44,8 @@ def answer(args: Namespace, use_case: Callable[[], Answer], render: Callable[[An
         result = use_case()
     except CoppiceError as error:
         if error.data and not args.json:
-            print(render(error.data), flush=True)
+            with suppress(BrokenPipeError):
+                print(render(error.data), flush=True)
         raise
     if args.json:
         print_json(envelope.success(result), fenced=args.fenced)

@@ -1,5 +1,6 @@
 """The commands and their shared options. Only the chosen command's parser is built."""
 
+import sys
 from argparse import REMAINDER, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
 from functools import partial
 from importlib import import_module
@@ -45,6 +46,10 @@ class Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(message, f"see `{self.prog} --help`")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        sys.stdout.flush()  # after --help: now, so that a closed pipe ends quietly
+        super().exit(status, message)
 
     def flag(self, name: str, help: str) -> None:
         self.add_argument(name, action="store_true", help=help)

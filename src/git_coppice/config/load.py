@@ -4,11 +4,12 @@ import os
 from typing import Any, NamedTuple
 
 from git_coppice.config import trust
-from git_coppice.config.parse import key_of, read_settings
+from git_coppice.config.parse import key_of, parse_settings, read_file
 from git_coppice.config.places import user_file
 from git_coppice.git.repo import Repo
 from git_coppice.model.settings import Settings
 
+REPOSITORY_FILE = ".coppice.toml"
 TRACKING_FILE = "worktree-tracking.md"
 
 
@@ -18,8 +19,13 @@ class Loaded(NamedTuple):
     withheld: dict[str, str]  # by field: why the repository's value does not apply
 
 
-def repository_file(repo: Repo) -> str:
-    return os.path.join(repo.path, ".coppice.toml")
+def repository_values(repo: Repo) -> tuple[str, dict[str, Any]]:
+    """Where a repository's settings are, and what they say. With no main checkout in sight, the committed file serves."""
+    file = os.path.join(repo.path, REPOSITORY_FILE)
+    content = read_file(file)
+    if not content and repo.bare and not (found := repo.git.run("cat-file", "blob", f"HEAD:{REPOSITORY_FILE}")).code:
+        file, content = f"HEAD:{REPOSITORY_FILE} of {repo.path}", found.out
+    return file, parse_settings(file, content, personal=False)
 
 
 def resolve(repo: Repo, path: str) -> str:
@@ -33,11 +39,11 @@ def with_real_paths(repo: Repo, settings: Settings) -> Settings:
 
 
 def user_settings() -> Loaded:
-    values = read_settings(user_file(), personal=True)
+    values = parse_settings(user_file(), read_file(user_file()), personal=True)
     return Loaded(Settings(**values), dict.fromkeys(values, user_file()), {})
 
 
-def _withheld(repo: Repo, user: Settings, values: dict[str, Any]) -> dict[str, str]:
+def _withheld(repo: Repo, file: str, user: Settings, values: dict[str, Any]) -> dict[str, str]:
     asked = trust.sensitive(values)
     paths = with_real_paths(repo, user._replace(**values))
     reached = {"worktree_base": [paths.worktree_base], "tracking_path": [paths.tracking_path]}
@@ -47,15 +53,15 @@ def _withheld(repo: Repo, user: Settings, values: dict[str, Any]) -> dict[str, s
     if not unsafe or trust.is_trusted(repo, values):
         return {}
     advice = "until you read it and run `coppice trust`"
-    return {field: f"{key_of(field)} in {repository_file(repo)} is not used {advice}" for field in unsafe}
+    return {field: f"{key_of(field)} in {file} is not used {advice}" for field in unsafe}
 
 
 def repository_settings(repo: Repo, user: Loaded) -> Loaded:
-    values = read_settings(repository_file(repo), personal=False)
-    withheld = _withheld(repo, user.settings, values) if values else {}
+    file, values = repository_values(repo)
+    withheld = _withheld(repo, file, user.settings, values) if values else {}
     values = {field: value for field, value in values.items() if field not in withheld}
-    sources = user.sources | dict.fromkeys(values, repository_file(repo))
+    sources = user.sources | dict.fromkeys(values, file)
     if "protected_branches" in values and user.settings.protected_branches:  # protection only adds
         values["protected_branches"] = user.settings.protected_branches + values["protected_branches"]
-        sources["protected_branches"] = f"{user_file()} and {repository_file(repo)}"
+        sources["protected_branches"] = f"{user_file()} and {file}"
     return Loaded(with_real_paths(repo, user.settings._replace(**values)), sources, withheld)

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from git_coppice.model.errors import CoppiceError
-from git_coppice.model.settings import Settings
+from git_coppice.model.settings import REPORT_SUFFIXES, Settings
 from git_coppice.model.units import seconds
 
 LIMIT = 1 << 20
@@ -32,6 +32,8 @@ def _checked(path: str, field: str, value: Any) -> Any:
     wrong = any(not isinstance(text, str) or "\0" in text for text in texts)
     if type(value) is not kind or wrong or (kind is int and value < 0):
         raise _invalid(path, f"{key_of(field)} must be {_KINDS[kind]}, not {value!r}")
+    if field == "sweep_report" and value and not value.lower().endswith(REPORT_SUFFIXES):
+        raise _invalid(path, "sweep.report must end in .md, .json or .html")
     if field in _DURATIONS:
         try:
             seconds(value)
@@ -40,26 +42,37 @@ def _checked(path: str, field: str, value: Any) -> Any:
     return tuple(filter(None, map(str.strip, value))) if kind is tuple else value
 
 
-def _toml(path: str) -> dict[str, Any]:
-    import tomllib
-
-    if not os.path.isfile(path) or os.path.getsize(path) > LIMIT:
-        raise _invalid(path, "not a regular file of at most 1 MiB")
+def read_file(path: str) -> bytes:
+    if not os.path.exists(path):
+        return b""
+    if not os.path.isfile(path):
+        raise _invalid(path, "not a regular file")
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            return tomllib.loads(file.read())
-    except UnicodeDecodeError:
-        raise _invalid(path, "not UTF-8 text", "save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, OSError, RecursionError) as error:
+        with open(path, "rb") as file:
+            return file.read(LIMIT + 1)
+    except OSError as error:
         raise _invalid(path, str(error)) from None
 
 
-def read_settings(path: str, *, personal: bool) -> dict[str, Any]:
+def _toml(path: str, content: bytes) -> dict[str, Any]:
+    import tomllib
+
+    if len(content) > LIMIT:
+        raise _invalid(path, "a settings file has at most 1 MiB")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise _invalid(path, "not UTF-8 text", "save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise _invalid(path, str(error)) from None
+
+
+def parse_settings(path: str, content: bytes, *, personal: bool) -> dict[str, Any]:
     """The values in one file, by field of Settings."""
-    if not os.path.exists(path):
+    if not content:
         return {}
     flat: dict[str, Any] = {}
-    for key, value in _toml(path).items():
+    for key, value in _toml(path, content).items():
         if key in _TABLES and not isinstance(value, dict):
             raise _invalid(path, f"{key} must be a table, [{key}]")
         flat |= {f"{key}.{name}": item for name, item in value.items()} if key in _TABLES else {key: value}

@@ -43,7 +43,8 @@ def hide(repo: Repo, paths: list[str]) -> None:
     for path in paths:
         if not repo.bare and inside(os.path.dirname(path), repo.path) and not inside(path, repo.common):
             line = "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", os.path.relpath(path, repo.path).replace(os.sep, "/"))
-            if line not in text.split("\n") and "\n" not in line:
+            covered = any(f"{line}/".startswith(f"{other}/") for other in text.split("\n") if other)
+            if not covered and "\n" not in line:
                 text += ("\n" if text and not text.endswith("\n") else "") + line + "\n"
     if text != old:
         write_atomic(os.path.realpath(file), text, durable=False)

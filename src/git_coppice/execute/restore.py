@@ -37,8 +37,8 @@ def _whole(repo: Repo, journal: Journal, items: list[Item], result: Restoration)
         problem = f" ({error.message})"
     commits = set(filter(None, map(commit_of, items)))
     trusted = set(filter(None, read_refs(repo.git).tips.values()))
-    suspects = () if writes.is_whole(repo, commits, trusted) else commits
-    broken = {commit for commit in suspects if not writes.is_whole(repo, [commit], trusted)}
+    suspects = () if writes.is_whole(repo.git, commits, trusted) else commits
+    broken = {commit for commit in suspects if not writes.is_whole(repo.git, [commit], trusted)}
     why = f"the repository has lost history that it builds on{problem}; what was saved is in {journal.folder}"
     result.conflicts.extend((item, why) for item in items if commit_of(item) in broken)
     return [item for item in items if commit_of(item) not in broken]

@@ -4,25 +4,14 @@ from git_coppice.disk.files import read_text
 from git_coppice.model.errors import CoppiceError, coded
 from git_coppice.model.plan import Outcome, Plan
 from git_coppice.model.settings import Settings
+from git_coppice.tracking.fates import row_fates
 from git_coppice.tracking.file import editing, find_rows
-from git_coppice.tracking.table import PRESERVED
 from git_coppice.trash.items import SavedRow
 from git_coppice.trash.journal import Journal
 
 
-def _fates(plan: Plan, outcome: Outcome) -> list[tuple[str | None, str | None, str]]:
-    """Branch, path, and what becomes of the row."""
-    fates: dict[str, tuple[str | None, str | None, str]] = {name: (name, None, "removed") for name in outcome.deleted}
-    for worktree in (verdict.worktree for verdict in plan.worktrees if verdict.worktree.path in outcome.removed):
-        branch = plan.facts.branches.get(worktree.subject or "")
-        stays = branch and branch.name not in outcome.deleted
-        fate = PRESERVED + " (protected)" * bool(branch.protected) if branch and stays else "removed"
-        fates[worktree.subject or worktree.path] = worktree.subject, worktree.path, fate
-    return list(fates.values())
-
-
 def update(settings: Settings, plan: Plan, journal: Journal, outcome: Outcome) -> None:
-    fates = _fates(plan, outcome)
+    fates = row_fates(plan, outcome.removed, outcome.deleted)
     if not settings.tracking_enabled or not fates:
         return
     try:

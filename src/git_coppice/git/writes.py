@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from git_coppice.git.objects import describe
 from git_coppice.git.refs import HEADS
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, complaint, lines
@@ -82,7 +81,8 @@ def delete_exact(git: Git, tips: dict[str, str]) -> dict[str, str]:
 
 
 def pack(git: Git, wanted: Collection[str], left_out: Collection[str], file: IO[bytes]) -> None:
-    options = ("--revs", "--thin", "--delta-base-offset", "--missing=allow-promisor", "--stdout", "--quiet")
+    """A blob that the repository already lacks cannot be lost, and holds up nothing."""
+    options = ("--revs", "--thin", "--delta-base-offset", "--missing=allow-any", "--stdout", "--quiet")
     git.raw("pack-objects", *options, stdin=lines((*wanted, *(f"^{commit}" for commit in left_out))), stdout=file)
 
 
@@ -90,11 +90,7 @@ def unpack(repo: Repo, file: IO[bytes]) -> None:
     repo.git.raw("index-pack", "--stdin", "--fix-thin", *["--promisor"] * repo.partial, stdin=file)
 
 
-def is_whole(repo: Repo, commits: Collection[str], trusted: Collection[str]) -> bool:
-    """Is everything that these commits need in the repository? The history of `trusted` ones is taken to be."""
-    options = ("--objects", "--quiet", *["--missing=allow-promisor"] * repo.partial, "--stdin")
+def is_whole(git: Git, commits: Collection[str], trusted: Collection[str]) -> bool:
+    """Is the whole history of these commits in the repository? That of `trusted` ones is taken to be."""
     revisions = lines((*commits, *(f"^{commit}" for commit in trusted)))
-    return (
-        len(describe(repo.git, commits)) == len(commits)
-        and not repo.git.run("rev-list", *options, stdin=revisions).code
-    )
+    return git.run("rev-list", "--quiet", "--stdin", stdin=revisions).code == 0

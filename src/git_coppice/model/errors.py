@@ -23,6 +23,9 @@ class CoppiceError(Exception):
         self.recoverable = code not in _HOPELESS
         self.data = data
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CoppiceError, (self.code, self.message, self.suggested_action), vars(self)
+
     def info(self) -> "ErrorInfo":
         return {
             "code": self.code,

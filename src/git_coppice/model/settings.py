@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+REPORT_SUFFIXES = (".md", ".markdown", ".json", ".html", ".htm")
 DECISION_RECORDS = ("docs/adr", "docs/decisions", "docs/decisions.md", "DECISIONS.md")
 
 

@@ -20,27 +20,38 @@ class _Scan(NamedTuple):
     mounts: list[str]
 
 
-def _reads_our_output(pid: int) -> bool:
-    """The next command of a pipeline is the caller's, like the shell that started both."""
+def _pipe(pid: int, descriptor: int) -> int | None:
     try:
-        ours = os.fstat(1)
-        return stat.S_ISFIFO(ours.st_mode) and os.path.samestat(ours, os.stat(f"/proc/{pid}/fd/0"))
+        info = os.stat(f"/proc/{pid}/fd/{descriptor}")
     except OSError:
-        return False
+        return None
+    return info.st_ino if stat.S_ISFIFO(info.st_mode) else None
+
+
+def _pipeline(pids: list[int]) -> set[int]:
+    """The other commands of our pipeline are the caller's, like the shell that started them. Linux alone tells."""
+    found = set()
+    for near, far in ((1, 0), (0, 1)):
+        pipe = _pipe(os.getpid(), near)
+        while pipe and (pid := next((p for p in pids if p not in found and _pipe(p, far) == pipe), None)):
+            found.add(pid)
+            pipe = _pipe(pid, near)
+    return found
 
 
 def _scan() -> _Scan:
     import psutil
 
     me = psutil.Process()
-    ancestors = {me.pid, *(parent.pid for parent in me.parents())}
+    callers = {me.pid, *(parent.pid for parent in me.parents())}
+    callers |= _pipeline([pid for pid in psutil.pids() if pid not in callers])
     mounts = [mount.mountpoint for mount in psutil.disk_partitions(all=True)]
     scan = _Scan({}, [], mounts)
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if not (cwd := process.cwd()):
                 continue
-            if process.pid in ancestors or _reads_our_output(process.pid):
+            if process.pid in callers:
                 scan.callers.append(cwd)
                 continue
             paths = [cwd]

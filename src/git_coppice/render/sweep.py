@@ -82,6 +82,7 @@ def sweep_text(result: SweepResult, screen: Screen, verbose: bool = False) -> st
     labels = [(group.verb, group.amount, group.reason) for _, found in busy for group in found]
     widths = [max(map(len, column)) for column in zip(*labels, strict=True)]
     lines = [line for one, found in busy for line in _repository(one, found, widths, screen, verbose)]
+    lines += ["No repository was found at or under the roots, or all are excluded.", ""] * (not grouped)
     if quiet := len(grouped) - len(busy):
         lines += [f"{count(quiet, 'repository')} with only protected branches, or none.", ""]
     lines += [screen.paint("bold", ("" if result["applied"] else "Preview of ") + headline(result)), *offers(result)]

@@ -41,7 +41,7 @@ def _columns(line: str) -> list[str]:
 
 
 def _header(lines: list[str]) -> int | None:
-    """Of the tables with a Branch column, the one most like ours. Examples in code or comments are no tables."""
+    """Of the tables with a Branch column, the first that is like ours. Examples in code or comments are no tables."""
     scores, closer = {}, ""
     for number, line in enumerate(lines[:-1]):
         text = line.strip("\ufeff \t\r\n")
@@ -53,22 +53,31 @@ def _header(lines: list[str]) -> int | None:
             rule = _cells(lines[number + 1])
             if rule and all(re.fullmatch(r":?-+:?", cell) for cell in rule):
                 scores[number] = len(_KNOWN.intersection(columns))
-    return max(scores, key=lambda number: scores[number], default=None)
+    return max(scores, key=lambda number: (scores[number] > len(COLUMNS) / 2 + 1, scores[number] > 1), default=None)
 
 
 class Table:
     """`rows` are lines, each with its ending, and may be edited in place."""
 
     def __init__(self, lines: list[str], header: int) -> None:
-        end = header + 2
-        while end < len(lines) and "|" in lines[end] and not lines[end].lstrip().startswith(("# ", "## ", "> ")):
-            end += 1
         self._heading = lines[header].removeprefix("\ufeff")
         self._columns = _columns(self._heading)
+        end = header + 2
+        while end < len(lines) and self._is_row(lines[end].lstrip()):
+            end += 1
         self._newline = self._heading[len(self._heading.rstrip("\r\n")) :]
         self._open_ended = not lines[-1].endswith(("\r", "\n"))
         lines[-1] += self._newline * self._open_ended
         self._before, self.rows, self._after = lines[: header + 2], lines[header + 2 : end], lines[end:]
+
+    def _is_row(self, line: str) -> bool:
+        if "|" not in line or line.startswith(("# ", "## ", "> ")):
+            return False
+        return (
+            line.startswith("|")
+            or not self._heading.lstrip().startswith("|")
+            or len(_cells(line)) == len(self._columns)
+        )
 
     @classmethod
     def parse(cls, text: str) -> "Table | None":
@@ -107,7 +116,7 @@ class Table:
 
     def with_note(self, row: int, note: str) -> str:
         column = "notes" if "notes" in self._columns else "status"
-        old = self.get(row, "notes")
+        old = self.get(row, column)
         if not old or old == "-" or note in old:
             return self.with_values(row, {column: old if note in old else note})
         line = self.rows[row]

@@ -16,6 +16,7 @@ from git_coppice.cli import output
 from git_coppice.cli.commands.sweep import add_options, options_from
 from git_coppice.cli.parser import Parser
 from git_coppice.model.answers import ScheduleResult
+from git_coppice.model.errors import UsageError
 from git_coppice.model.text import visible
 from git_coppice.render.results import schedule_text
 from git_coppice.render.sweep import sweep_text
@@ -23,7 +24,7 @@ from git_coppice.render.sweep import sweep_text
 
 def configure(parser: Parser) -> None:
     parser.add_argument("action", choices=("install", "status", "remove"), help="what to do with the job")
-    parser.add_argument("--at", metavar="HH:MM", default="03:00", help="local time (default: 03:00)")
+    parser.add_argument("--at", metavar="HH:MM", help="local time (default: 03:00)")
     parser.flag("--print", "show what would be installed, and install nothing")
     parser.add_argument("--backend", choices=tuple(schedule.BACKENDS), help="default: the system's own")
     add_options(parser)
@@ -48,7 +49,11 @@ def run(args: Namespace) -> None:
     if args.action == "install":
         options = options_from(args)
         output.answer(
-            args, lambda: schedule.install(args.folder, options, args.at, args.backend, args.print), _installation
+            args,
+            lambda: schedule.install(args.folder, options, args.at or "03:00", args.backend, args.print),
+            _installation,
         )
+    elif args.print or args.backend or args.at or any(options_from(args)):
+        raise UsageError(f"`schedule {args.action}` takes no options but --json.", "see `coppice schedule --help`")
     else:
         output.answer(args, schedule.status if args.action == "status" else schedule.remove, schedule_text)

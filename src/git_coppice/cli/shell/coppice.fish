@@ -4,7 +4,7 @@ function coppice
             command coppice path --help
             return
         end
-        set -l target (command coppice path $argv[2..] | string collect)
+        set -l target (command coppice path -- $argv[2..] | string collect)
         test -n "$target"; and cd $target
         return
     end

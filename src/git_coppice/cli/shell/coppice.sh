@@ -4,7 +4,7 @@ coppice() {
         shift
         case "${1-}" in -h | --help) command coppice path --help; return ;; esac
         # The dot keeps a final newline in the path from being stripped with the one after it.
-        target=$(command coppice path "$@" && printf .) || return
+        target=$(command coppice path ${1+--} "$@" && printf .) || return
         builtin cd -- "${target%?.}"
         return
     fi
