@@ -90,7 +90,7 @@ def test_bad_settings_name_the_file_and_the_cause(repo, content, cause):
 
 def test_each_command_that_a_hint_prints_runs(world, repo):
     """Pasted into bash from another folder, with names that need quoting."""
-    write(repo.path / ".coppice.toml", "max_worktrees = 4")
+    world.settings("max_worktrees = 5")
     repo.worktree("it's;`wip`").commit()
     write(repo.finished("$dirty").path / "file")
     repo.git("worktree", "lock", repo.finished("locked").path)

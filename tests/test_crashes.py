@@ -47,7 +47,7 @@ def everything(repo, base):
 
 def tidy(repo):
     repo.coppice("sweep", "--apply")
-    assert not list(repo.git_dir.glob("coppice/trash/*/unfinished"))
+    assert not list(repo.git_dir.glob("coppice-trash/*/unfinished"))
 
 
 @pytest.mark.parametrize("fault", ["kill", "full", "interrupt"])
@@ -60,6 +60,7 @@ def test_a_fault_at_each_step_of_a_removal(repo, tree, base, fault):
         if step % 2:
             tidy(repo)
             assert tree.path.exists() == ("wip" in repo.git("worktree", "list")), f"half done at step {step}"
+        repo.git("worktree", "prune")
         repo.forget()
         answer = repo.json("undo", code=None)
         assert answer["success"] or answer["error"]["code"] == "undo.not_found", (step, answer)
@@ -114,8 +115,8 @@ def test_a_really_full_trash_means_no_deletion(repo):
         pytest.skip("mounts cannot be made here")
     write(repo.finished().path / "build/data", os.urandom(300_000))
     before = repo.state()
-    (repo.git_dir / "coppice").mkdir()
-    script = "mount -t tmpfs -o size=200k none .git/coppice && coppice cleanup done"
+    (repo.trash()).mkdir()
+    script = "mount -t tmpfs -o size=200k none .git/coppice-trash && coppice cleanup done"
     assert "No space left" in repo.run("unshare", "-rm", "sh", "-c", script, code=1).stderr
     assert repo.state() == before
 
@@ -127,7 +128,28 @@ def test_no_safety_copy_no_deletion(world, repo):
         repo.error("cleanup", "done", env=world.shim('case "$*" in *pack-objects*) exit 1;; esac'))["code"]
         == "git.failed"
     )
-    shutil.rmtree(repo.git_dir / "coppice", ignore_errors=True)
-    write(repo.git_dir / "coppice", "in the way")
+    shutil.rmtree(repo.trash(), ignore_errors=True)
+    write(repo.trash(), "in the way")
     assert repo.error("cleanup", "done")["code"] == "git.failed"
     assert repo.state() == before
+
+
+def test_a_write_through_an_open_folder_is_saved(world, repo, base):
+    tree = repo.worktree("done", path=base / "done")
+    write(tree.path / "build/db", "early\n")
+    writer = world.spawn(["sleep", "60"], cwd=tree.path / "build")
+    env = world.before_git("branch", f"cd -P /proc/{writer.pid}/cwd && echo late >>db && echo late >new")
+    repo.coppice("cleanup", "done", "--force", env=env)
+    repo.coppice("undo")
+    assert [(tree.path / "build" / name).read_text() for name in ("db", "new")] == ["early\nlate\n", "late\n"]
+
+
+def test_a_branch_that_is_used_after_a_kill_keeps_its_settings(world, repo):
+    repo.finished(), repo.coppice("remove", "done")
+    repo.coppice(
+        "sweep", "--apply", env=world.shim('case "$*" in *" branch -d"*) kill -9 $PPID; exit 1;; esac'), code=-9
+    )
+    repo.git("branch", "-f", "done", repo.branch("newer"))
+    tidy(repo)
+    assert repo.git("config", "branch.done.remote") == "origin"
+    assert [one["command"] for one in repo.data("log")["operations"]] == ["remove"]

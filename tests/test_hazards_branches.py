@@ -209,3 +209,23 @@ def test_a_single_branch_clone(world, repo):
     clone = world.clone(repo.remote, "single", "--single-branch")
     clone.remote = repo.remote
     assert clone.round_trip("cleanup", "done", gone=clone.finished())["branch_deleted_remote"]
+
+
+def test_the_remote_tracking_ref_comes_back_with_its_commits(repo):
+    tree = repo.finished()
+    dropped = repo.git("commit-tree", "-p", "done", "-m", "a colleague's, since force-pushed away", "done^{tree}")
+    repo.git("update-ref", "refs/remotes/origin/done", dropped)
+    assert repo.round_trip("cleanup", "done", gone=tree, keeps=[dropped])["branch_deleted_remote"]
+
+
+def test_bases_that_no_remote_has_may_be_amended_or_deleted(world):
+    repo = world.repo(remote=False)
+    tips = {"merged": repo.branch("merged"), "squashed": repo.branch("squashed", {"README": "hello\n" * 50})}
+    repo.git("merge", "-q", "merged")
+    repo.branch("develop", {"README": "hello\n" * 50})
+    assert repo.data("sweep", "--apply", "--squashed")["summary"]["deleted"] == 2
+    repo.git("commit", "-q", "--amend", "-m", "reworded")
+    repo.git("branch", "-qD", "develop")
+    repo.forget()
+    repo.coppice("undo")
+    assert {name: repo.tip(name) for name in tips} == tips

@@ -50,6 +50,12 @@ def test_a_separate_git_directory(world):
     tree = repo.finished()
     assert repo.data("list")[0]["repository"] == str(repo.path)
     repo.round_trip("cleanup", "done", gone=tree)
+    repo.branch("unmerged"), repo.branch("squashed")
+    repo.squash("squashed")
+    repo.git("switch", "-qc", "wip", "unmerged")
+    assert tree.verdict("unmerged")[0] == "unmerged", "the main checkout's branch is no base"
+    repo.git("switch", "-q", "squashed")
+    assert tree.verdict("squashed")[0] == "checked_out"
 
 
 def test_an_inherited_git_dir_does_not_beat_dash_c(world, repo):

@@ -296,3 +296,19 @@ def test_an_unreadable_folder_is_unknown_unless_ignored(repo, tree, unprivileged
     repo.coppice("undo")
     (tree.path / "build").chmod(0o700)
     assert (tree.path / "build/file").exists()
+
+
+def test_a_folder_that_cannot_be_entered_is_saved(repo, tree, unprivileged):
+    write(tree.path / "build/file").parent.chmod(0o644)
+    assert repo.data("cleanup", "done")["saved"] == ["build/"]
+    repo.coppice("undo")
+    (tree.path / "build").chmod(0o700)
+    assert (tree.path / "build/file").exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_owners_come_back(repo, tree):
+    (tree.path / "build").mkdir()
+    os.chown(tree.path / "build", 999, 999), os.chown(tree.path / "README", 0, 999)
+    repo.round_trip("cleanup", "done", gone=tree)
+    assert ((tree.path / "build").stat().st_uid, (tree.path / "README").stat().st_gid) == (999, 999)

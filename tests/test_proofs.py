@@ -139,6 +139,23 @@ def test_a_reverted_squash_stays_until_it_lands_again(repo, between, after):
     assert repo.verdict("topic") == ("squashed", repo.tip())
 
 
+def test_a_rename_that_was_renamed_back(repo):
+    repo.branch("topic", {APP: None, "moved.py": LINES})
+    repo.squash("topic")
+    repo.commit({APP: LINES, "moved.py": None})
+    assert repo.verdict("topic")[0] == "reverted"
+
+
+@pytest.mark.parametrize("between", [edit(40), {APP: None, "moved.py": LINES.replace("line 5\n", "changed 5\n")}])
+def test_a_revert_among_other_changes(repo, between):
+    repo.branch("topic", edit(5))
+    landing = repo.squash("topic")
+    repo.commit(between)
+    repo.git("revert", "--no-commit", landing)
+    repo.commit({"other": "change\n"}, "fix: revert two things")
+    assert repo.verdict("topic") == ("reverted", landing)
+
+
 def test_a_revert_by_hand(repo):
     repo.branch("topic", edit(5))
     repo.squash("topic")

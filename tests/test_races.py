@@ -80,3 +80,10 @@ def test_a_repository_that_stays_locked_is_busy(repo, monkeypatch):
         with pytest.raises(CoppiceError) as caught:
             sweep(repo.path, apply=True)
     assert caught.value.data["repositories"][0]["error"]["code"] == "repo.busy"
+
+
+@pytest.mark.parametrize("action", ["branch -q --track child done", "config branch.done.deleteMerged false"])
+def test_a_branch_that_gains_a_dependent_or_protection_stays(world, repo, action):
+    repo.merged("done")
+    result = repo.data("sweep", "--apply", env=world.before_git("pack-objects", f"git -C {repo.path} {action}"))
+    assert row(result, "done")[0] == "refused"

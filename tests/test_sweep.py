@@ -200,7 +200,7 @@ def test_a_forks_upstream_counts_and_other_remotes_do_not(repo, remote, reason):
 
 def test_fetch_brings_the_bases_alone(world, repo):
     tip = repo.branch("topic")
-    repo.git("push", "-q", repo.remote.path, "topic:main", "topic:other", "topic:refs/tags/v1")
+    repo.remote.git("fetch", "-q", repo.path, "topic:main", "topic:other", "topic:refs/tags/v1")
     repo.git("branch", "develop")
     assert repo.verdict("topic")[0] == "unmerged"
     result = repo.data("sweep", "--fetch")

@@ -173,3 +173,25 @@ def test_a_torn_last_line_and_a_lost_state_folder_do_not_matter(world, repo):
     write(repo.path / ".coppice.toml", "broken [")
     repo.coppice("undo", operation)
     assert repo.data("log")["operations"][0]["state"] == "undone"
+
+
+def test_a_missing_folder_never_shares_a_record(world, repo):
+    tree = repo.worktree("wip")
+    tree.path.rename(world.root / "away")
+    operation = repo.data("remove", "wip")["operation"]
+    other = repo.worktree("other", path=world.root / "elsewhere/wip")
+    assert repo.error("undo")["code"] == "undo.conflict"
+    (world.root / "away").rename(tree.path)
+    repo.coppice("undo", operation)
+    assert [one.git("branch", "--show-current") for one in (tree, other)] == ["wip", "other"]
+
+
+def test_an_unreachable_remote_is_retried_by_a_plain_undo(repo):
+    repo.finished()
+    before = repo.state()
+    repo.coppice("cleanup", "done")
+    away = repo.remote.path.rename(repo.remote.path.with_name("away"))
+    assert repo.error("undo")["code"] == "git.failed"
+    away.rename(repo.remote.path)
+    repo.coppice("undo")
+    assert repo.state() == before

@@ -239,7 +239,7 @@ class Repo(Runner):
         return Path(self.git("rev-parse", "--absolute-git-dir"))
 
     def trash(self):
-        return Path(self.git("rev-parse", "--path-format=absolute", "--git-common-dir")) / "coppice/trash"
+        return Path(self.git("rev-parse", "--path-format=absolute", "--git-common-dir")) / "coppice-trash"
 
     def forget(self):
         """Destroy all that git does not need."""

@@ -13,29 +13,20 @@ from git_coppice.execute.settle import discard
 from git_coppice.execute.shelf import shelves, slot_of
 from git_coppice.execute.turn import turn
 from git_coppice.git.history import unreferenced
-from git_coppice.git.refs import logged_commits
 from git_coppice.git.repo import Repo, open_repo
 from git_coppice.model.answers import Purged, PurgeResult
 from git_coppice.model.errors import coded
 from git_coppice.model.text import count
-from git_coppice.trash.items import Item, SavedBranch, SavedRemote, SavedWorktree, commit_of, kind_of
+from git_coppice.trash.items import SavedWorktree, commit_of, kind_of, objects_of
 from git_coppice.trash.journal import IN_TRASH, Journal
 from git_coppice.trash.manifest import read_manifest
 
 
-def _objects(item: Item) -> set[str]:
-    if isinstance(item, SavedBranch):
-        return {item.tip, *logged_commits(item.reflog)}
-    return (
-        set(item.objects) if isinstance(item, SavedWorktree) else {item.tip} if isinstance(item, SavedRemote) else set()
-    )
-
-
 def _only_copy(repo: Repo, journal: Journal) -> list[str]:
     items, found = journal.having(*IN_TRASH), []
-    lost = unreferenced(repo.git, set().union(*map(_objects, items)))
+    lost = unreferenced(repo.git, set().union(*map(objects_of, items)))
     for item in items:
-        if own := _objects(item) & lost:
+        if own := objects_of(item) & lost:
             tip = commit_of(item) or ""
             what = f"the commits up to {tip[:10]}" if tip in own else count(len(own), "earlier commit or staged file")
             found.append(f"{kind_of(item)} {item.name}: {what}")

@@ -3,7 +3,7 @@
 from git_coppice.app.context import Folder, absolute
 from git_coppice.app.operations import Part, find_parts, repo_if_any
 from git_coppice.disk.parallel import each
-from git_coppice.execute.restore import Restoration, restore
+from git_coppice.execute.restore import Restoration, is_conflict, restore
 from git_coppice.execute.turn import turn
 from git_coppice.model.answers import Restored, UndoResult
 from git_coppice.model.errors import CoppiceError, coded
@@ -27,12 +27,11 @@ def _wanted(journal: Journal, only: str | None, folder: Folder | None) -> list[I
 def _choose(folder: Folder | None, operation: str | None, only: str | None) -> list[Part]:
     parts = find_parts(operation, repo_if_any(folder))
     waiting = [part for part in parts if _wanted(part.journal, only, folder)]
-    if operation is None:
-        waiting = [part for part in waiting if not part.journal.conflicted]
+    stuck = [part.journal.id for part in waiting if operation is None and part.journal.conflicted]
+    waiting = [part for part in waiting if operation or not part.journal.conflicted]
     if not waiting and (operation is None or only is not None):
-        message = (
-            f"The trash has nothing called '{only}' to restore." if only is not None else "There is nothing to undo."
-        )
+        message = "There is nothing to undo." if only is None or stuck else f"The trash has nothing called '{only}'."
+        message += f" Only its id retries {stuck[0]}, which met a conflict." if stuck else ""
         listing = command("log", folder=absolute(folder) if folder else None)
         raise CoppiceError("undo.not_found", message, f"see what it has with `{listing}`")
     return [part for part in waiting if part.journal.id == waiting[0].journal.id]
@@ -79,6 +78,9 @@ def undo(folder: Folder | None, operation: str | None = None, only: str | None =
         listed = some([f"{row['kind']} {row['name']} ({row['detail']})" for row in conflicts])
         message = f"Restored {count(len(result['restored']), 'item')}, but not {listed}."
         retry = command("undo", operation, folder=parts[0].path)
-        code = failure.code if failure and len(conflicts) == 1 else "undo.conflict"
-        raise CoppiceError(code, message, f"rename or move what is in the way, then run `{retry}`", data=result)
+        if any(is_conflict(row["detail"]) for row in conflicts):
+            raise CoppiceError("undo.conflict", message, f"clear what is in the way, then run `{retry}`", data=result)
+        raise CoppiceError(
+            failure.code if failure else "git.failed", message, f"fix the cause, then run `{retry}`", data=result
+        )
     return result

@@ -20,10 +20,11 @@ class Loaded(NamedTuple):
 
 
 def repository_values(repo: Repo) -> tuple[str, dict[str, Any]]:
-    """Where a repository's settings are, and what they say. With no main checkout in sight, the committed file serves."""
+    """Where a repository's settings are, and what they say. Lacking a main checkout, HEAD's file serves."""
     file = os.path.join(repo.path, REPOSITORY_FILE)
     content = read_file(file)
-    if not content and repo.bare and not (found := repo.git.run("cat-file", "blob", f"HEAD:{REPOSITORY_FILE}")).code:
+    unseen = repo.bare or repo.path == repo.common
+    if not content and unseen and not (found := repo.git.run("cat-file", "blob", f"HEAD:{REPOSITORY_FILE}")).code:
         file, content = f"HEAD:{REPOSITORY_FILE} of {repo.path}", found.out
     return file, parse_settings(file, content, personal=False)
 

@@ -91,5 +91,8 @@ def erase_caches(caches: dict[str, list[str]]) -> dict[str, int]:
 def erase_tree(folder: str) -> None:
     """Delete a folder of our own, whatever it holds, or raise."""
     if os.path.lexists(folder):
-        _erase(list(entries(folder).values()), make_writable(folder).st_dev, False)
+        device = make_writable(folder).st_dev
+        _erase(list(entries(folder).values()), device, False)
+        if entries(folder):
+            raise PermissionError(f"Some files in {folder} cannot be deleted: they may belong to another user.")
         os.rmdir(folder)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from git_coppice.decide.approval import CHANGED
 from git_coppice.git import config_file, history, writes
 from git_coppice.git.refs import HEADS, Refs, logged_commits, read_reflogs, read_refs, reflog_path
-from git_coppice.git.repo import Repo
+from git_coppice.git.repo import Repo, read_config
 from git_coppice.git.worktrees import read_worktrees
 from git_coppice.model.errors import CoppiceError
 from git_coppice.model.facts import Proof
@@ -49,6 +49,10 @@ def _still_safe(repo: Repo, items: list[SavedBranch], verdicts: dict[str, Branch
             refused[item.name] = "it is checked out"
         elif refs.tips.get(ref) != item.tip or ref in aliased or reflogs[ref] != item.reflog:
             refused[item.name] = CHANGED
+        elif repo.is_off(f"branch.{item.name}.deletemerged"):
+            refused[item.name] = "it has been protected since the plan"
+        elif os.path.lexists(lock := os.path.join(repo.common, f"{ref}.lock")):
+            refused[item.name] = f"{lock} exists"
         elif proof.state == "squashed" and not base_still_holds(repo, refs, proof, item.tip):
             refused[item.name] = "its base was rewritten since the plan"
     going = {item.name for item in items} - refused.keys()
@@ -74,7 +78,7 @@ def delete(repo: Repo, journal: Journal, verdicts: dict[str, BranchVerdict], out
     items = journal.select(SavedBranch, "planned")
     if not items:
         return
-    refs = read_refs(repo.git)
+    repo, refs = repo._replace(config=read_config(repo.git)), read_refs(repo.git)
     refused = _still_safe(repo, items, verdicts, refs)
     journal.mark("skipped", [item for item in items if item.name in refused])
     items = [item for item in items if item.name not in refused]
@@ -112,12 +116,13 @@ def delete(repo: Repo, journal: Journal, verdicts: dict[str, BranchVerdict], out
         )
 
 
-def _write_reflogs(repo: Repo, items: Sequence[SavedBranch]) -> None:
-    for item in items:
-        if item.reflog:
-            os.makedirs(os.path.dirname(path := reflog_path(repo, HEADS + item.name)), exist_ok=True)
+def restore_reflogs(repo: Repo, saved: dict[str, str]) -> None:
+    """By ref. What has been logged since follows the saved entries, less undo's own creation of the ref."""
+    for ref, now in read_reflogs(repo, () if repo.reftable else saved).items():
+        if not now.startswith(saved[ref]):
+            os.makedirs(os.path.dirname(path := reflog_path(repo, ref)), exist_ok=True)
             with open(path, "wb") as file:
-                file.write(item.reflog.encode(errors="surrogateescape"))
+                file.write(os.fsencode(saved[ref] + re.sub(r"(?m)^0+ .*\tcoppice: undo\n", "", now)))
 
 
 def recreate(repo: Repo, items: Sequence[SavedBranch]) -> dict[str, str]:
@@ -138,9 +143,5 @@ def recreate(repo: Repo, items: Sequence[SavedBranch]) -> dict[str, str]:
 
 def reinstate(repo: Repo, items: Sequence[SavedBranch]) -> None:
     """Give branches that exist the settings and the past that they had."""
-    if not repo.reftable:
-        now = read_reflogs(repo, [HEADS + item.name for item in items])
-        lacking = [item for item in items if not now[HEADS + item.name].startswith(item.reflog)]
-        since = {item.name: re.sub(r"(?m)^0+ .*\tcoppice: undo\n", "", now[HEADS + item.name]) for item in lacking}
-        _write_reflogs(repo, [item._replace(reflog=item.reflog + since[item.name]) for item in lacking])
+    restore_reflogs(repo, {HEADS + item.name: item.reflog for item in items})
     config_file.add_sections(repo, {item.name: item.config for item in items})

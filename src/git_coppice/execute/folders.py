@@ -1,10 +1,11 @@
 """Putting one worktree away, freeing what need not be kept, and bringing it back."""
 
 import os
-import shutil
+from collections.abc import Collection
 from contextlib import suppress
 
 from git_coppice.disk.caches import is_repository, walk
+from git_coppice.disk.copy import Omitted
 from git_coppice.disk.erase import erase_caches, make_writable
 from git_coppice.disk.files import names_in, write_atomic
 from git_coppice.disk.parallel import each
@@ -19,12 +20,19 @@ from git_coppice.trash.journal import Journal
 from git_coppice.trash.manifest import Manifest, read_manifest, survey, write_manifest
 
 
+def _omitted(manifest: Manifest, late: Collection[str] = ()) -> Omitted:
+    caches = {f"{cache}/{part}" for cache, parts in manifest.caches.items() for part in parts}
+    return Omitted(manifest.files.keys() - late, caches)
+
+
 def _take(journal: Journal, item: SavedWorktree, cleared: Cleared) -> bool:
+    """The record goes first and comes back last, so that `git worktree prune` never finds it without its folder."""
     files, record = shelves(journal, item)
     os.makedirs(slot_of(journal, item))
+    place = record.take()
     if item.mode is not None:
         files.take()
-    return fingerprint(record.take()) == cleared.fingerprint
+    return fingerprint(place) == cleared.fingerprint
 
 
 def put_away(
@@ -56,10 +64,8 @@ def put_away(
         files, record = shelves(journal, item)
         try:
             write_manifest(slot_of(journal, item), manifest)
-            record.store()
-            files.store(
-                manifest.files, {f"{cache}/{part}" for cache, parts in manifest.caches.items() for part in parts}
-            )
+            record.store(Omitted())
+            files.store(_omitted(manifest))
         except OSError as error:
             failed[item.name] = error
 
@@ -91,10 +97,8 @@ def free(journal: Journal, items: list[SavedWorktree]) -> list[tuple[int, list[s
     def finish(item: SavedWorktree) -> tuple[int, list[str]]:
         (files, record), manifest = shelves(journal, item), manifests[item.slot]
         freed, late = dropped[item.slot]
-        for path in late if files.original != files.stored else ():
-            shutil.copy2(f"{files.original}/{path}", f"{files.stored}/{path}")
-        files.clear_leftovers()
-        record.clear_leftovers()
+        files.clear_leftovers(_omitted(manifest, late))
+        record.clear_leftovers(Omitted())
         if more := {*late, *_survivors(files.stored, manifest)} - set(manifest.saved):
             manifest = manifest._replace(saved=sorted({*manifest.saved, *more}))
             write_manifest(slot_of(journal, item), manifest)
@@ -103,7 +107,8 @@ def free(journal: Journal, items: list[SavedWorktree]) -> list[tuple[int, list[s
     return each(finish, items)
 
 
-def _rebuild(repo: Repo, top: str, manifest: Manifest, draft: str) -> None:
+def _rebuild(repo: Repo, top: str, manifest: Manifest) -> None:
+    draft = top + ".draft"
     for folder in sorted(manifest.folders):
         os.makedirs(os.path.join(top, folder), exist_ok=True)
         with suppress(PermissionError):
@@ -146,24 +151,26 @@ def in_the_way(repo: Repo, journal: Journal, item: SavedWorktree) -> str:
     if files.place and os.path.lexists(item.name):
         return "its path has been taken since"
     if record.place and record_for(repo, item.name):
-        return "another worktree is registered at its path"
-    if record.place and os.path.lexists(record.home) and os.path.isdir(os.path.join(record.place, "modules")):
-        return f"its submodules need {record.home}, which another worktree has taken"
+        return "another worktree has been registered at its path since"
+    if record.place and os.path.lexists(record.home):
+        absent = item.mode is None and not os.path.isdir(item.name)
+        if absent or os.path.isdir(os.path.join(record.place, "modules")):  # their pointers to it cannot be rewritten
+            return f"another worktree has taken {record.home} since"
     return ""
 
 
 def bring_back(repo: Repo, journal: Journal, item: SavedWorktree) -> None:
     """From wherever a removal or an earlier attempt stopped."""
     files, record = shelves(journal, item)
-    slot = slot_of(journal, item)
-    if files.place == files.stored:
-        _rebuild(repo, files.stored, read_manifest(slot), os.path.join(slot, "draft"))
+    manifest, ours = read_manifest(slot_of(journal, item)), item.mode is not None
+    if files.place:
+        _rebuild(repo, files.place, manifest)
+    files.give_back(_omitted(manifest))
     if record.place:
-        _free_record(record, item).give_back()
-    moved = files.place
-    files.give_back()
-    if item.mode is not None and (home := record_for(repo, item.name)) and os.path.isdir(item.name):
-        if git_dir_of(item.name) != home and (moved or journal.state(item) == "restoring"):
-            write_atomic(os.path.join(item.name, ".git"), f"gitdir: {home}\n")
-        if os.lstat(item.name).st_mode & 0o7777 != item.mode:
-            os.chmod(item.name, item.mode)
+        record = _free_record(record, item)
+        dot_git, found = os.path.join(item.name, ".git"), git_dir_of(item.name) or ""
+        if os.path.isfile(dot_git) and found != record.home and (ours or os.path.basename(found) == item.record):
+            write_atomic(dot_git, f"gitdir: {record.home}\n")
+    record.give_back(Omitted())
+    if item.mode is not None and os.path.isdir(item.name) and os.lstat(item.name).st_mode & 0o7777 != item.mode:
+        os.chmod(item.name, item.mode)

@@ -2,7 +2,7 @@
 
 from git_coppice.git import history, remote
 from git_coppice.git.objects import describe
-from git_coppice.git.refs import HEADS
+from git_coppice.git.refs import HEADS, read_reflogs, read_refs
 from git_coppice.git.repo import Repo
 from git_coppice.model.facts import Base
 from git_coppice.model.plan import Outcome, Plan
@@ -50,7 +50,7 @@ def _judge(repo: Repo, plan: Plan, name: str, branches: list[str], outcome: Outc
         elif (tip in proofs and proofs[tip].proved) or (
             plan.policy.delete_unmerged and tip in present and history.ancestors_of(repo.git, local, [tip])
         ):
-            going.append(SavedRemote(branch, name, tip))
+            going.append(SavedRemote(branch, name, tip, "", ""))
         else:
             _kept(outcome, name, branch, f"the base on {name} does not hold its tip {tip[:10]}")
     return going
@@ -64,7 +64,9 @@ def deletable(repo: Repo, plan: Plan, branches: list[str], outcome: Outcome) -> 
             by_remote.setdefault(name, []).append(branch)
         elif plan.policy.targets:
             outcome.notes.append(f"{branch} has no remote")
-    return [item for name, group in by_remote.items() for item in _judge(repo, plan, name, group, outcome)]
+    items = [item for name, group in by_remote.items() for item in _judge(repo, plan, name, group, outcome)]
+    tips, logs = read_refs(repo.git).tips if items else {}, read_reflogs(repo, [item.ref for item in items])
+    return [item._replace(seen=tips.get(item.ref, ""), reflog=logs[item.ref]) for item in items]
 
 
 def delete(repo: Repo, journal: Journal, outcome: Outcome) -> None:

@@ -13,7 +13,7 @@ from git_coppice.execute.recheck import Cleared, recheck
 from git_coppice.execute.settle import close, settle, unfinished
 from git_coppice.git import history, writes
 from git_coppice.git.objects import Object, describe
-from git_coppice.git.refs import logged_commits, read_refs
+from git_coppice.git.refs import HEADS, logged_commits, logged_span, read_refs
 from git_coppice.git.repo import Repo
 from git_coppice.model.errors import CoppiceError, coded, from_os
 from git_coppice.model.facts import Facts, Worktree
@@ -21,7 +21,7 @@ from git_coppice.model.plan import BranchVerdict, Outcome, Plan
 from git_coppice.model.settings import Settings
 from git_coppice.observe.usage import Machine
 from git_coppice.trash import index
-from git_coppice.trash.items import Item, SavedBranch, SavedWorktree, commit_of
+from git_coppice.trash.items import Item, SavedBranch, SavedWorktree, commit_of, objects_of
 from git_coppice.trash.journal import Journal
 
 
@@ -49,10 +49,17 @@ def _changed(repo: Repo, worktree: Worktree) -> CoppiceError:
     return refusal("in_use", CHANGED, worktree.path, worktree, repo.path, "cleanup")
 
 
-def _lasting(repo: Repo, facts: Facts) -> list[str]:
-    """What the pack may leave out: only what every form of a base holds, since one of them may yet be rewritten."""
-    names = dict.fromkeys(base.name for base in facts.anchors)
-    groups = ({base.tip for base in facts.anchors if base.name == name} for name in names)
+def _lasting(repo: Repo, facts: Facts, items: list[Item]) -> list[str]:
+    """What the pack may leave out: only what every form of a base holds, since one of them may yet be rewritten.
+
+    A base that no remote has is amended more freely, so then only what it held when the oldest branch began.
+    """
+    published = [base.name for base in facts.anchors if not base.ref.startswith(HEADS)]
+    groups = [{base.tip for base in facts.anchors if base.name == name} for name in dict.fromkeys(published)]
+    if facts.anchors and not published:
+        logs = [item.reflog for item in items if isinstance(item, SavedBranch) and logged_span(item.reflog)]
+        start = logged_commits(min(logs, key=lambda log: logged_span(log) or ()))[:1] if logs else []
+        groups = [{facts.anchors[0].tip, *describe(repo.git, start)}]
     return [commit for tips in groups for commit in history.common_ancestors(repo.git, tips)]
 
 
@@ -74,12 +81,11 @@ def _saved_worktree(facts: Facts, cleared: Cleared, slot: int, known: dict[str, 
 
 def _save(repo: Repo, plan: Plan, journal: Journal, cleared: list[Cleared], others: list[Item]) -> dict[str, Object]:
     """The safety copy, then the journal. Returns the objects that were seen to exist."""
-    wanted = {commit for item in others if isinstance(item, SavedBranch) for commit in logged_commits(item.reflog)}
-    wanted.update(*(each.objects for each in cleared))
+    wanted = set[str]().union(*map(objects_of, others), *(one.objects for one in cleared))
     known = describe(repo.git, wanted.union(*(each.tracked.values() for each in cleared)))
     items = [*(_saved_worktree(plan.facts, each, slot, known) for slot, each in enumerate(cleared, 1)), *others]
     objects = {known[name].id for name in wanted if name in known} | set(filter(None, map(commit_of, items)))
-    left_out = _lasting(repo, plan.facts)
+    left_out = _lasting(repo, plan.facts, items)
     with open(journal.pack, "wb") as file:
         writes.pack(repo.git, objects, left_out, file)
     flush(journal.pack)

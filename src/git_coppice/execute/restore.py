@@ -15,6 +15,13 @@ from git_coppice.model.errors import CoppiceError, coded
 from git_coppice.trash.items import Item, SavedBranch, SavedRemote, SavedRow, SavedWorktree, commit_of
 from git_coppice.trash.journal import Journal
 
+TAKEN = "its name has been taken since"
+
+
+def is_conflict(why: str) -> bool:
+    """Something is in the way or is gone, as against a failure that the same command may get past."""
+    return any(sign in why for sign in ("since", "exists; cannot create", "lost history"))
+
 
 class Restoration(NamedTuple):
     restored: list[tuple[Item, str]]  # each with a remark, perhaps empty
@@ -46,7 +53,7 @@ def _whole(repo: Repo, journal: Journal, items: list[Item], result: Restoration)
 
 def _branches(repo: Repo, journal: Journal, items: list[SavedBranch], result: Restoration) -> None:
     tips = read_refs(repo.git).branches
-    failed = {item.name: "its name has been taken since" for item in items if tips.get(item.name, item.tip) != item.tip}
+    failed = {item.name: TAKEN for item in items if tips.get(item.name, item.tip) != item.tip}
     branches.reinstate(repo, [item for item in items if tips.get(item.name) == item.tip])
     failed |= branches.recreate(repo, [item for item in items if item.name not in tips])
     _record(journal, items, failed, result)
@@ -99,10 +106,10 @@ def _remotes(repo: Repo, journal: Journal, items: list[SavedRemote], result: Res
     for name in dict.fromkeys(item.remote for item in items):
         group = [item for item in items if item.remote == name]
         failed = remote.push_leased(repo, name, {item.name: ("", item.tip) for item in group})
-        taken = f"its name has been taken on {name} since"
-        _record(
-            journal, group, {branch: taken if "stale info" in why else why for branch, why in failed.items()}, result
-        )
+        seen = [item for item in group if item.seen and item.name not in failed]
+        writes.transact(repo.git, {item.ref: f"update {item.ref} {item.seen}" for item in seen}, "coppice: undo")
+        branches.restore_reflogs(repo, {item.ref: item.reflog for item in seen})
+        _record(journal, group, {key: TAKEN if "stale info" in why else why for key, why in failed.items()}, result)
 
 
 def _rows(journal: Journal, items: list[SavedRow], result: Restoration) -> None:
@@ -129,7 +136,7 @@ def restore(repo: Repo, journal: Journal, items: list[Item]) -> Restoration:
             _worktrees(writing, journal, [item for item in items if isinstance(item, SavedWorktree)], result)
             _remotes(writing, journal, [item for item in items if isinstance(item, SavedRemote)], result)
             _rows(journal, [item for item in items if isinstance(item, SavedRow)], result)
-            journal.mark("conflict", [item for item, _ in result.conflicts])
+            journal.mark("conflict", [item for item, why in result.conflicts if is_conflict(why)])
         finally:
             settle(writing._replace(git=writing.git._replace(shielded=True)), journal, journal.having("restoring"))
     close(journal)

@@ -12,7 +12,7 @@ from git_coppice.execute import branches, folders
 from git_coppice.execute.shelf import shelves
 from git_coppice.git import writes
 from git_coppice.git.objects import describe
-from git_coppice.git.refs import read_refs
+from git_coppice.git.refs import HEADS, read_reflogs, read_refs
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import lines
 from git_coppice.trash import index
@@ -53,8 +53,6 @@ def _settle_worktree(repo: Repo, journal: Journal, item: SavedWorktree) -> bool:
     if not folders.in_the_way(repo, journal, item):
         folders.bring_back(repo, journal, item)
         return True
-    if not record.place and folders.record_for(repo, item.name) == record.home:
-        record.take()
     return False
 
 
@@ -65,7 +63,16 @@ def settle(repo: Repo, journal: Journal, items: Sequence[Item]) -> None:
     ]
     if open_branches := [item for item in items if isinstance(item, SavedBranch)]:
         tips = read_refs(repo.git).branches
-        present = [item for item in open_branches if tips.get(item.name) == item.tip]
+        # One that has moved on, with its old reflog still under the new entries, was never deleted.
+        logs = read_reflogs(
+            repo, [HEADS + item.name for item in open_branches if tips.get(item.name, item.tip) != item.tip]
+        )
+        moved = {
+            item.name
+            for item in open_branches
+            if item.reflog and logs.get(HEADS + item.name, "").startswith(item.reflog)
+        }
+        present = [item for item in open_branches if tips.get(item.name) == item.tip or item.name in moved]
         branches.reinstate(repo, present)
         there += present
     # These two are recorded as removed before they are touched.
@@ -94,7 +101,6 @@ def discard(journal: Journal) -> None:
     index.forget_if_gone(journal.id)
     with suppress(OSError):
         os.rmdir(trash_of(journal.common))
-        os.rmdir(os.path.dirname(trash_of(journal.common)))
 
 
 def resume(repo: Repo, journal: Journal) -> None:

@@ -36,7 +36,7 @@ def commits(git: Git, tips: Iterable[str], *options: str) -> list[Commit]:
     for row in records(git.text("rev-list", "--no-commit-header", form, *options, "--stdin", stdin=lines(tips))):
         fields, _, subject = row.partition("\0")
         commit, tree, committed, authored, *parents = fields.split(" ")
-        reverts = subject[:6].lower() == "revert"
+        reverts = "revert" in subject.lower()
         found.append(
             Commit(commit, tree, int(committed or 0), int(authored or 0), list(filter(None, parents)), reverts)
         )

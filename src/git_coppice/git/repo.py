@@ -10,7 +10,7 @@ from git_coppice.model.errors import CoppiceError
 
 
 class Repo(NamedTuple):
-    path: str  # the main checkout, or the top of a bare layout
+    path: str  # the main checkout or the top of a bare layout; `common` where nothing tells where that is
     common: str
     config: dict[str, list[str]]
     git: Git
@@ -23,7 +23,7 @@ class Repo(NamedTuple):
 
     @property
     def bare(self) -> bool:
-        return self.path == self.common or ("core.bare" in self.config and not self.is_off("core.bare"))
+        return not self.is_off("core.bare") if "core.bare" in self.config else self.path == self.common
 
     @property
     def name(self) -> str:
@@ -77,6 +77,13 @@ def config_entries(git: Git, *source: str) -> list[tuple[str, str]]:
     return [(key, value if found else "true") for key, found, value in split]
 
 
+def read_config(git: Git) -> dict[str, list[str]]:
+    config: dict[str, list[str]] = {}
+    for key, value in config_entries(git):
+        config.setdefault(key, []).append(value)
+    return config
+
+
 def _top(start: str, common: str, config: dict[str, list[str]]) -> str:
     if "core.worktree" in config:
         return os.path.realpath(os.path.join(common, config["core.worktree"][-1]))
@@ -106,9 +113,7 @@ def _open(start: str, exact: bool, deadline: float | None) -> Repo:
         raise failure("rev-parse", found)
     common = os.path.realpath(os.fsdecode(found.out[:-1]))
     git = git.at(common, GIT_DIR=common)
-    config: dict[str, list[str]] = {}
-    for key, value in config_entries(git):
-        config.setdefault(key, []).append(value)
+    config = read_config(git)
     # core.hooksPath does not silence the hooks that newer gits read from config.
     hooks = [key[:-6] for key in config if key.startswith("hook.") and key.endswith(".event")]
     git = git.configured(*((f"{hook}.enabled", "false") for hook in hooks))

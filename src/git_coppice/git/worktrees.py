@@ -71,7 +71,7 @@ def read_worktrees(repo: Repo) -> list[Worktree]:
                 path,
                 record,
                 head if head.strip("0") else None,
-                fields["branch"].removeprefix(HEADS) if "branch" in fields else None,
+                fields["branch"].removeprefix(HEADS) if fields.get("branch", "").startswith(HEADS) else None,
                 main=index == 0,
                 locked=fields.get("locked"),
                 operation=operation,

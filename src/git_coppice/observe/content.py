@@ -17,6 +17,7 @@ from git_coppice.observe.nominate import Nominator, earliest
 
 _TRIES = 3  # for each branch whose best guess failed
 _SPARE_TRIES = 48  # shared out, so that a few branches get a deeper search than thousands do
+_OTHER_PATHS = 12  # that one commit may change besides reverting a landing
 _UNTOLD = -1
 
 
@@ -90,25 +91,32 @@ def _back_at_old_content(ledger: Ledger, lead: Lead, landing: int) -> int | None
             return None
         returns.update(numbers)
     on_mainline = sorted(returns & ledger.line.mainline, reverse=True)
-    return next((at for at in on_mainline if all(ledger.entry_at(path, at) in olds[path] for path in olds)), None)
+    return next((at for at in on_mainline if all(ledger.entry_at(path, at, olds) in olds[path] for path in olds)), None)
 
 
 def _reverts(git: Git, ledger: Ledger, leads: list[Lead], landed: dict[str, int]) -> dict[str, int]:
     line, found, trials = ledger.line, {}, []
-    called_reverts = [at for at in sorted(ledger.changes) if line.commits[at].reverts]
+    called_reverts = {at: ledger.names_changed(at) for at in sorted(ledger.changes) if line.commits[at].reverts}
+    numbers = list(called_reverts)
     for lead in leads:
         landing = landed[lead.tip]
         if (at := _back_at_old_content(ledger, lead, landing)) is not None:
             found[lead.tip] = at
-        # Other edits to the same files hide a revert from that comparison. After one, the branch applies again.
-        suspects = later(called_reverts, found.get(lead.tip, landing))
-        scopes = (lead.change.keys(), ledger.changes[landing].keys())
-        trials += [(lead, at) for at in suspects if ledger.changes[at].keys() in scopes]
-    for lead, at, tree in _merges(
-        git, line, [(lead, at) for lead, at in trials if line.descends(at, landed[lead.tip])]
-    ):
-        if tree and tree != line.commits[at].tree:
-            found[lead.tip] = max(at, found.get(lead.tip, at))
+        # Other edits to the same files hide a revert from that comparison, so commits that say "revert" get a merge.
+        widest = len(ledger.changes[landing]) + _OTHER_PATHS
+        for at in later(numbers, found.get(lead.tip, landing)):
+            if (
+                lead.change.keys() <= called_reverts[at]
+                and len(ledger.changes[at]) <= widest
+                and line.descends(at, landing)
+            ):
+                trials.append((lead, at))
+    # After a revert the branch applies again, and just before it the branch added nothing.
+    applies = [(lead, at) for lead, at, tree in _merges(git, line, trials) if tree and tree != line.commits[at].tree]
+    before = {(lead.tip, line.number.get(line.commits[at].parents[0], at)): (lead, at) for lead, at in applies}
+    for lead, parent, tree in _merges(git, line, [(lead, parent) for (_, parent), (lead, _) in before.items()]):
+        if tree == line.commits[parent].tree:
+            found[lead.tip] = max(before[lead.tip, parent][1], found.get(lead.tip, 0))
     return found
 
 

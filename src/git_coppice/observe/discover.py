@@ -75,5 +75,5 @@ def discover(roots: Sequence[str], exclude: Sequence[str], disposable: tuple[str
         home = os.path.dirname(common) if _git_dir(os.path.dirname(common)) == common else None
         working = [folder for folder in folders if os.path.exists(_git_dir(folder))]
         if not is_excluded(home or common, exclude):
-            best.append(home or min(working or folders, key=lambda folder: (folder == common, folder)))
+            best.append(home or min(working or folders, key=lambda f: (f == common, _git_dir(f) != common, f)))
     return sorted(best)

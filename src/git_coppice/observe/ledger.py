@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from git_coppice.git import sandbox
@@ -88,9 +88,22 @@ class Ledger:
                     waiting.append((moved, at))
         return trail
 
-    def entry_at(self, path: str, at: int) -> Entry | None:
-        """A path's entry at a mainline commit, if the mainline changed it since the oldest fork."""
+    def entry_at(self, path: str, at: int, among: Collection[str] = ()) -> Entry | None:
+        """A path's entry at a mainline commit, if the mainline changed it since the oldest fork.
+
+        A file that was renamed lives on, so it is not called absent, unless its new name is `among` these.
+        """
         touches = self.touches[path]
         earlier = reversed(touches[: bisect_right(touches, at)])
         last = next((touch for touch in earlier if touch in self.line.mainline), None)
-        return None if last is None or (last, path) in self.renamed else self.changes[last][path][1]
+        if last is None or self.renamed.get((last, path), path) not in (path, *among):
+            return None
+        return self.changes[last][path][1]
+
+    def names_changed(self, at: int) -> set[str]:
+        """The paths that a commit changes, under their earlier names too."""
+        names = set(self.changes[at])
+        for (when, old), new in sorted(self.renamed.items(), reverse=True):
+            if when < at and new in names:
+                names.add(old)
+        return names

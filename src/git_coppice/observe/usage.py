@@ -99,7 +99,7 @@ def with_usage(repo: Repo, worktree: Worktree, everyone: Sequence[Worktree], mac
     locks = [f"git's {name}" for name in names_in(worktree.record) if name.endswith(".lock")] if worktree.record else []
     held = [f"the worktree {w.path}" for w in everyone if w.path != path and not w.missing and inside(w.path, path)]
     held += [f"the mount {mount}" for mount in scan.mounts if inside(mount, path)]
-    held += ["the repository itself"] * inside(repo.common, path)
+    held += ["git's own records"] * inside(worktree.record or repo.common, path)
     locked = worktree.locked
     if (
         locked

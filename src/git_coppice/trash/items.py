@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from git_coppice.git.refs import logged_commits
+
 FORMAT = 1
 
 
@@ -30,6 +32,12 @@ class SavedRemote(NamedTuple):
     name: str
     remote: str
     tip: str
+    seen: str  # the tip of its remote-tracking ref, which goes with it; empty if there was none
+    reflog: str
+
+    @property
+    def ref(self) -> str:
+        return f"refs/remotes/{self.remote}/{self.name}"
 
 
 class SavedRow(NamedTuple):
@@ -56,6 +64,17 @@ def kind_of(item: Item) -> str:
 
 def key_of(item: Item) -> str:
     return f"{kind_of(item)}:{item.name}" + (f":{item.position}" if isinstance(item, SavedRow) else "")
+
+
+def objects_of(item: Item) -> set[str]:
+    """All that an item may be the last to keep alive."""
+    if isinstance(item, SavedWorktree | SavedRow):
+        return set(item.objects) if isinstance(item, SavedWorktree) else set()
+    return {
+        item.tip,
+        *logged_commits(item.reflog),
+        *([item.seen] if isinstance(item, SavedRemote) and item.seen else ()),
+    }
 
 
 def commit_of(item: Item) -> str | None:

@@ -25,7 +25,7 @@ def is_id(text: str) -> bool:
 
 
 def trash_of(common: str) -> str:
-    return os.path.join(common, "coppice", "trash")
+    return os.path.join(common, "coppice-trash")
 
 
 def operation_ids(common: str) -> list[str]:
@@ -73,7 +73,6 @@ class Journal:
                 self._apply(record)
 
     def create(self) -> None:
-        os.makedirs(os.path.dirname(trash_of(self.common)), 0o700, exist_ok=True)
         os.makedirs(trash_of(self.common), 0o700, exist_ok=True)
         os.mkdir(self.folder, 0o700)
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import stat
+import sys
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,12 +21,22 @@ class Manifest(NamedTuple):
     saved: list[str]
 
 
-def _blob_id(path: str, size: int, algorithm: str) -> str:
+def _blob_id(path: str, size: int, algorithm: str) -> str | None:
     digest = hashlib.new(algorithm, b"blob %d\0" % size)
-    with open(path, "rb", buffering=0) as file:
+    with suppress(PermissionError), open(path, "rb", buffering=0) as file:
         while chunk := file.read(min(size + 1, 1 << 20)):
             digest.update(chunk)
-    return digest.hexdigest()
+        return digest.hexdigest()
+    return None
+
+
+def _is_ordinary(path: str, info: os.stat_result, group: int) -> bool:
+    """Would one that we made anew have the same owner and extended attributes?"""
+    if os.name == "posix" and (info.st_uid, info.st_gid) != (os.geteuid(), group):
+        return False
+    with suppress(OSError):
+        return sys.platform != "linux" or not any(name.startswith("user.") for name in os.listxattr(path))
+    return True
 
 
 def survey(
@@ -33,30 +44,27 @@ def survey(
 ) -> Manifest:
     """`blobs` gives each tracked path's blob and its size. A file is dropped only if its very bytes hash to that."""
     manifest = Manifest({}, {}, find_caches(top, ignored, disposable), [])
-    owner = os.geteuid() if os.name == "posix" else 0
+    group = os.lstat(top).st_gid if os.path.exists(top) else 0
     for prefix, names in walk(top):
         for part in manifest.caches.get(prefix[:-1], ()):
             names.pop(part, None)
         if prefix and ".git" in names:
             manifest.saved.append(prefix)
             names.clear()
-        for name, entry in names.items():
+        for name, entry in list(names.items()):
             path, info = prefix + name, entry.stat(follow_symlinks=False)
-            if is_folder(entry):
-                if os.access(entry.path, os.R_OK | os.X_OK):
-                    if path not in manifest.caches:
-                        manifest.folders[path] = stat.S_IMODE(info.st_mode)
-                else:
-                    manifest.saved.append(path + "/")
-                continue
             blob, size = blobs.get(path, ("", -1))
-            if stat.S_ISREG(info.st_mode) and info.st_size == size and info.st_nlink < 2 and info.st_uid == owner:
-                with suppress(PermissionError):
-                    if _blob_id(entry.path, size, algorithm) == blob:
-                        manifest.files[path] = (blob, size, stat.S_IMODE(info.st_mode), info.st_mtime_ns)
-                        continue
-            if path != ".git" and not (entry.is_symlink() and path in blobs):
-                manifest.saved.append(path)
+            if not is_folder(entry):
+                plain = stat.S_ISREG(info.st_mode) and info.st_nlink < 2 and info.st_size == size
+                if plain and _is_ordinary(entry.path, info, group) and _blob_id(entry.path, size, algorithm) == blob:
+                    manifest.files[path] = (blob, size, stat.S_IMODE(info.st_mode), info.st_mtime_ns)
+                elif path != ".git" and not (entry.is_symlink() and blob):
+                    manifest.saved.append(path)
+            elif not os.access(entry.path, os.R_OK | os.X_OK, effective_ids=os.access in os.supports_effective_ids):
+                manifest.saved.append(path + "/")
+                del names[name]
+            elif path not in manifest.caches and _is_ordinary(entry.path, info, group):
+                manifest.folders[path] = stat.S_IMODE(info.st_mode)
     saved = manifest.saved
     if len(saved) > _MOST_NAMED:
         saved = ["".join(path.partition("/")[:2]) for path in saved]
