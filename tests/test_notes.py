@@ -65,16 +65,17 @@ def test_what_a_person_wrote_is_kept(world, repo, vault):
     write(mirrors / "edited.md", "mine\n")
     repo.commit({"docs/adr/edited.md": "new\n", "docs/adr/updated.md": "new\n", "docs/adr/deleted.md": None})
     repo.branch("fresh")
-    assert sync(world, "--apply")["drift"] == [
-        str(path.relative_to(vault)) for path in (mirrors / "edited.md", history)
-    ]
+    assert sync(world, "--apply")["drift"] == [str((mirrors / "edited.md").relative_to(vault))]
     assert [(mirrors / f"{name}.md").read_text() for name in ("edited", "updated", "deleted")] == [
         "mine\n",
         "new\n",
         "old\n",
     ]
     assert all(text in state.read_text() for text in ("mine: 1", "Below.", "fresh"))
-    assert "Inside." in history.read_text() and (vault / "Coppice.md").read_text().startswith("My own index\n\n")
+    assert (
+        history.read_text().count("- `") == 3 and "<!-- coppice:end -->\n\nInside. What landed" in history.read_text()
+    )
+    assert (vault / "Coppice.md").read_text().startswith("My own index\n\n")
 
 
 def test_no_link_in_the_vault_is_followed(world, repo, vault):

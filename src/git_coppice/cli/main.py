@@ -16,7 +16,10 @@ from git_coppice.model.errors import CoppiceError, UsageError, coded
 from git_coppice.render import envelope
 
 
-def _dispatch(words: list[str], args: Namespace) -> int:
+def _split(words: list[str]) -> tuple[str | None, list[str]]:
+    """The folder that -C names, and the command with its arguments."""
+    if words and not words[0].startswith("-"):
+        return None, words
     top = top_parser()
     chosen = top.parse_args(words)
     if not chosen.words:
@@ -24,10 +27,14 @@ def _dispatch(words: list[str], args: Namespace) -> int:
         raise UsageError("A command is required.")
     if chosen.git:
         os.environ["COPPICE_GIT"] = chosen.git
-    args.folder = os.path.join(*chosen.folders) if chosen.folders else None
-    name, *rest = words[len(words) - len(chosen.words) :]
+    return os.path.join(*chosen.folders) if chosen.folders else None, words[len(words) - len(chosen.words) :]
+
+
+def _dispatch(words: list[str], args: Namespace) -> int:
+    args.folder, (name, *rest) = _split(words)
     module, parser = command_parser(name)
-    parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args
+    # Intermixed parsing allows `ROOT --option ROOT`, but mishandles "--", and costs a millisecond.
+    parse = parser.parse_args if "--" in rest or len(rest) < 3 else parser.parse_intermixed_args
     vars(args).update(vars(parse(rest)))
     return module.run(args) or 0
 
@@ -63,6 +70,6 @@ def main() -> NoReturn:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # All is flushed and closed by now, and the interpreter's own teardown would be a twentieth of `list`.
     os._exit(run(sys.argv[1:]))

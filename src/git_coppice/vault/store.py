@@ -19,6 +19,10 @@ def digest(text: str) -> str:
     return sha256(text.removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="surrogateescape")).hexdigest()[:16]
 
 
+def _mark(line: str) -> str:
+    return digest(line)[:12]
+
+
 class Vault:
     def __init__(self, path: str, writing: bool) -> None:
         self.path, self._writing = path, writing
@@ -30,6 +34,7 @@ class Vault:
                 raise ValueError("it is from a newer version of coppice")
             self.folders: dict[str, str] = dict(state.get("folders", {}))  # by repository
             self._mirrors: dict[str, str] = dict(state.get("mirrors", {}))  # what was last written to each
+            self._lines: dict[str, str] = dict(state.get("lines", {}))  # by note: its block's digest, then each line's
         except (ValueError, TypeError, AttributeError) as error:
             message = f"{os.path.join(path, STATE_FILE)} cannot be read: {error}"
             raise CoppiceError("input.invalid", message, "upgrade coppice, or move that file aside") from None
@@ -57,22 +62,29 @@ class Vault:
         return name in self.result["changed"] or self._read(name) is not None
 
     def note(self, name: str, front: dict[str, str], lines: list[str]) -> None:
-        """Only the marked block is ours. If someone wrote inside it, it is theirs too, and is left as drift."""
+        """Only the marked block is ours. When it is rewritten, lines that someone wrote inside it move out below it."""
         body = "\n".join(lines).rstrip("\n") + "\n"
-        block = f"<!-- coppice:begin {digest(body)} (write above or below this block) -->\n{body}<!-- coppice:end -->"
+        text = f"<!-- coppice:begin {digest(body)} (write above or below this block) -->\n{body}<!-- coppice:end -->"
         old = self._read(name)
         if old is None:
             matter = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front.items())
-            self._write(name, f"---\n{matter}tags: [coppice]\n---\n{block}\n")
+            text = f"---\n{matter}tags: [coppice]\n---\n{text}\n"
         elif not (ours := _BLOCK.search(old)):
-            self._write(name, old + "\n" * (2 - min(len(old) - len(old.rstrip("\n")), 2)) + block + "\n")
-        elif digest(ours[2]) != ours[1]:
-            self.result["drift"].append(name)
-        elif digest(body) != ours[1]:
-            self._write(
-                name,
-                old[: ours.start()] + (block.replace("\n", "\r\n") if "\r\n" in ours[0] else block) + old[ours.end() :],
-            )
+            text = old + "\n" * (2 - min(len(old) - len(old.rstrip("\n")), 2)) + text + "\n"
+        elif digest(body) == ours[1]:
+            return
+        else:
+            if digest(ours[2]) != ours[1]:
+                written, *known = self._lines.get(name, "").split(" ")
+                if written != ours[1]:  # nothing tells their lines from ours
+                    self.result["drift"].append(name)
+                    return
+                generated = set(known)
+                theirs = [line for line in ours[2].replace("\r\n", "\n").split("\n") if _mark(line) not in generated]
+                text += "\n\n" + "\n".join(theirs) if theirs else ""
+            text = old[: ours.start()] + (text.replace("\n", "\r\n") if "\r\n" in ours[0] else text) + old[ours.end() :]
+        if self._write(name, text):
+            self._lines[name] = " ".join([digest(body), *sorted(set(map(_mark, body.split("\n"))))])
 
     def mirror(self, name: str, text: str) -> None:
         old = self._read(name)
@@ -83,7 +95,9 @@ class Vault:
 
     def close(self) -> VaultResult:
         text = json.dumps(
-            {"format": _FORMAT, "folders": self.folders, "mirrors": self._mirrors}, indent=1, sort_keys=True
+            {"format": _FORMAT, "folders": self.folders, "mirrors": self._mirrors, "lines": self._lines},
+            indent=1,
+            sort_keys=True,
         )
         if text != self._saved:
             self._write(STATE_FILE, text)
