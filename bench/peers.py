@@ -126,6 +126,7 @@ def _cleaning(folder, remote):
     contenders = {"coppice": lambda: run([COPPICE, "cleanup", "--merged", "--apply", *["--remote"] * remote], repo)}
     if remote:
         contenders["shell loop"] = lambda: run(loop, repo)
+        contenders["floor"] = lambda: run("ls -d ../repo-worktrees/* | xargs -n1 -P20 rm -rf", repo)
     else:
         contenders["wt step prune"] = lambda: run(
             ["wt", "step", "prune", "--foreground", "--min-age=0s", "--yes"], repo
@@ -143,7 +144,7 @@ def _cleaning(folder, remote):
 
     def check(name, output):
         assert not any(file.endswith(".js") for _, _, files in os.walk(repo.parent) for file in files), name
-        for place in (repo, *[repo.with_name("repo.origin")] * remote):
+        for place in (repo, *[repo.with_name("repo.origin")] * remote) if name != "floor" else ():
             assert git(place, "branch", "--format=%(refname:short)") == "main", name
 
     report("with --remote" if remote else "with no remote", race(installed(contenders), 5, prepare, check))
