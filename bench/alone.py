@@ -18,29 +18,32 @@ def median(work, rounds=5, prepare=lambda name: None):
     return race({"only": work}, rounds, prepare)["only"]
 
 
-def _deleting(folder, count, tracked):
-    repo = with_branches(folder / f"r{count}{tracked}", count, states=("merged",), remote=True)
+def _deleting(repo, count, commits):
+    history = History(100)
+    for number in range(count):
+        history.branch(f"b{number}", "merged")
+        history.advance(commits // count - 2)
+    history.write(repo, remote=True)
     with (repo / ".git/config").open("a") as config:
-        config.writelines(
-            f'[branch "b{n}"]\n\tremote = origin\n\tmerge = refs/heads/b{n}\n' for n in range(count * tracked)
-        )
+        config.writelines(f'[branch "b{n}"]\n\tremote = origin\n\tmerge = refs/heads/b{n}\n' for n in range(count))
 
     def sweep():
         assert json.loads(run([COPPICE, "sweep", "--apply", "--json"], repo))["data"]["summary"]["deleted"] == count
 
     def prepare(name):
         git(repo, "pack-refs", "--all")
+        os.sync()
 
     medians = race({"sweep": sweep, "undo": lambda: run([COPPICE, "undo"], repo)}, 3, prepare)
-    print(f"  {count:,} branches{', with upstreams' * tracked}: {show(medians['sweep'])}; undo {show(medians['undo'])}")
+    print(f"  {count:,} branches over {commits:,} commits: {show(medians['sweep'])}; undo {show(medians['undo'])}")
     return medians["sweep"]
 
 
 def deleting(folder):
-    """sweep --apply of 1,000 and of 10,000 merged branches"""
-    for tracked in (False, True):
-        few, many = (_deleting(folder, count, tracked) for count in (1000, 10_000))
-        print(f"    {many / few:.1f}x the time")
+    """sweep --apply of 1,000 and of 10,000 merged branches that have upstreams"""
+    sizes = ((1000, 2000), (1000, 20_000), (10_000, 20_000))
+    short, few, many = (_deleting(folder / f"{count}-{commits}", count, commits) for count, commits in sizes)
+    print(f"    {many / few:.1f}x the time on the same history; {many / short:.1f}x with ten times the history too")
 
 
 def proving(folder):
