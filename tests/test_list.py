@@ -118,7 +118,6 @@ def test_list_imports_little(repo):
     loaded = set(repo.run(sys.executable, "-c", program).stderr.split())
     heavy = {
         "psutil",
-        "filelock",
         "rich",
         "jinja2",
         "msgspec",

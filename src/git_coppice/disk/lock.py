@@ -1,11 +1,13 @@
-"""Locks that the system releases when their holder dies, and that leave no file behind."""
+"""Locks that the system releases when their holder dies, and that leave no file behind.
+
+Importing filelock for this one call would take a quarter of what `create` may cost.
+"""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-
-from filelock import lock_descriptor
 
 from git_coppice.disk.parallel import check_interrupt
 from git_coppice.model.errors import CoppiceError
@@ -13,8 +15,23 @@ from git_coppice.model.errors import CoppiceError
 PATIENCE = 60
 
 
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
 def wait_for(descriptor: int, until: float) -> bool:
-    while not lock_descriptor(descriptor, blocking=False):
+    while not _try_lock(descriptor):
         check_interrupt()
         if time.monotonic() > until:
             return False
