@@ -38,7 +38,7 @@ def run(
     argv: Sequence[str] | str,
     *,
     cwd: str | None = None,
-    env: Mapping[bytes, bytes] | Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
     stdin: bytes | IO[bytes] = b"",
     stdout: int | IO[bytes] = subprocess.PIPE,
     stderr: int | IO[bytes] = subprocess.PIPE,
