@@ -195,3 +195,17 @@ def test_an_unreachable_remote_is_retried_by_a_plain_undo(repo):
     away.rename(repo.remote.path)
     repo.coppice("undo")
     assert repo.state() == before
+
+
+def test_a_pack_that_cannot_be_unpacked_stays_for_another_try(world, repo):
+    tree = repo.finished()
+    write(tree.path / "README", "only in the index\n")
+    tree.git("add", "README")
+    write(tree.path / "README", "hello\n")
+    before = repo.state()
+    operation = repo.data("cleanup", "done", "--force")["operation"]
+    repo.forget()
+    repo.coppice("undo", env=world.shim('case "$*" in *index-pack*) exit 1;; esac'), code=1)
+    repo.coppice("undo", operation)
+    assert repo.state() == before
+    assert tree.git("show", ":README") == "only in the index"

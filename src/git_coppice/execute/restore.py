@@ -8,11 +8,12 @@ from git_coppice.execute import branches, folders, rows
 from git_coppice.execute.settle import close, settle, unfinished, unpack
 from git_coppice.execute.shelf import shelves
 from git_coppice.git import remote, writes
+from git_coppice.git.objects import describe
 from git_coppice.git.refs import HEADS, read_refs
 from git_coppice.git.repo import Repo
 from git_coppice.git.worktrees import read_worktrees
 from git_coppice.model.errors import CoppiceError, coded
-from git_coppice.trash.items import Item, SavedBranch, SavedRemote, SavedRow, SavedWorktree, commit_of
+from git_coppice.trash.items import Item, SavedBranch, SavedRemote, SavedRow, SavedWorktree, commit_of, objects_of
 from git_coppice.trash.journal import Journal
 
 TAKEN = "its name has been taken since"
@@ -46,9 +47,14 @@ def _whole(repo: Repo, journal: Journal, items: list[Item], result: Restoration)
     trusted = set(filter(None, read_refs(repo.git).tips.values()))
     suspects = () if writes.is_whole(repo.git, commits, trusted) else commits
     broken = {commit for commit in suspects if not writes.is_whole(repo.git, [commit], trusted)}
+    lacking = [commit_of(item) in broken for item in items]
+    if problem:  # a tip that the base holds says nothing of what only the pack does, and a finished undo drops the pack
+        absent = set[str]().union(*map(objects_of, items))
+        absent -= describe(repo.git, absent).keys()
+        lacking = [lacks or bool(objects_of(item) & absent) for item, lacks in zip(items, lacking, strict=True)]
     why = f"the repository has lost history that it builds on{problem}; what was saved is in {journal.folder}"
-    result.conflicts.extend((item, why) for item in items if commit_of(item) in broken)
-    return [item for item in items if commit_of(item) not in broken]
+    result.conflicts.extend((item, why) for item, lacks in zip(items, lacking, strict=True) if lacks)
+    return [item for item, lacks in zip(items, lacking, strict=True) if not lacks]
 
 
 def _branches(repo: Repo, journal: Journal, items: list[SavedBranch], result: Restoration) -> None:
