@@ -74,12 +74,11 @@ def plan_cleanup(job: Job, order: Order) -> Plan:
 
 
 def objection(context: Context, order: Order, plan: Plan) -> CoppiceError | None:
-    for verdict in plan.worktrees:
-        return (
-            None
-            if verdict.goes
-            else refusal(verdict.reason, verdict.detail, order.name, verdict.worktree, context.hint_folder, order.verb)
-        )
+    if plan.worktrees:
+        verdict = plan.worktrees[0]
+        if verdict.goes:
+            return None
+        return refusal(verdict.reason, verdict.detail, order.name, verdict.worktree, context.hint_folder, order.verb)
     branch = plan.branches[0]
     allowed = branch.proof.proved or order.delete_unmerged
     if branch.goes or branch.reason == "protected" or (branch.reason != "unknown" and allowed):

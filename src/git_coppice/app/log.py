@@ -9,7 +9,7 @@ from git_coppice.execute.shelf import slot_of
 from git_coppice.model.answers import Held, Logged, LogResult
 from git_coppice.model.errors import coded
 from git_coppice.model.units import iso
-from git_coppice.trash.items import Item, SavedRemote, SavedWorktree, commit_of, kind_of
+from git_coppice.trash.items import Item, SavedWorktree, commit_of, kind_of, label_of
 from git_coppice.trash.journal import IN_TRASH, Journal
 from git_coppice.trash.manifest import read_manifest
 
@@ -25,7 +25,7 @@ def _state(journal: Journal) -> str:
 def _held(journal: Journal, item: Item) -> Held:
     return {
         "kind": kind_of(item),
-        "name": f"{item.remote}/{item.name}" if isinstance(item, SavedRemote) else item.name,
+        "name": label_of(item),
         "state": journal.state(item),
         "tip": commit_of(item),
         "saved": read_manifest(slot_of(journal, item)).saved if isinstance(item, SavedWorktree) else [],

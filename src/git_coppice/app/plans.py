@@ -5,12 +5,13 @@ from collections.abc import Callable
 from git_coppice.app.cleanup import Order, answer, cleanup, job_for, objection, plan_cleanup
 from git_coppice.app.context import Folder, open_context
 from git_coppice.app.results import whole
-from git_coppice.app.sweep import Options, Swept, gather, new_operation, survey, sweep_one
+from git_coppice.app.sweep import Options, Swept, gather, survey, sweep_one
 from git_coppice.decide.approval import approval_of
 from git_coppice.disk.parallel import each
 from git_coppice.model.answers import CleanupResult, SweepResult
 from git_coppice.model.errors import coded
 from git_coppice.observe.usage import Machine
+from git_coppice.trash.journal import new_id
 
 Proposal = Callable[[], CleanupResult | SweepResult]  # looks again, and refuses what has changed
 
@@ -32,7 +33,7 @@ def propose_sweep(folder: Folder | None, options: Options) -> tuple[SweepResult,
 
     @coded()
     def apply() -> SweepResult:
-        operation, machine = new_operation(), Machine()
+        operation, machine = new_id(), Machine()
 
         def again(number: int) -> Swept:
             job, policy, approval = approved[number]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from git_coppice.app.context import Folder
 from git_coppice.app.engine import Job
 from git_coppice.app.results import whole
-from git_coppice.app.sweep import Options, gather, new_operation, survey, sweep_one
+from git_coppice.app.sweep import Options, gather, survey, sweep_one
 from git_coppice.decide.approval import Approval, approval_of
 from git_coppice.decide.verdicts import decide, merge_state, obstacles
 from git_coppice.disk.parallel import each
@@ -16,6 +16,7 @@ from git_coppice.model.errors import coded
 from git_coppice.model.facts import Facts, Proof, Worktree
 from git_coppice.model.plan import Policy, Targets
 from git_coppice.observe.usage import Machine
+from git_coppice.trash.journal import new_id
 
 # A tick approves the loss of uncommitted and unmerged work. What is locked or being used is never offered.
 _APPROVED = Policy("review", worktrees=True, allow_dirty=True, delete_unmerged=True)
@@ -84,7 +85,7 @@ def remove_chosen(chosen: Sequence[Candidate]) -> SweepResult:
     groups: dict[str, list[Candidate]] = {}
     for one in chosen:
         groups.setdefault(one.job.context.repo.common, []).append(one)
-    operation, machine = new_operation(), Machine()
+    operation, machine = new_id(), Machine()
 
     def shown(group: list[Candidate]) -> Approval:
         return approval_of(decide(group[0].facts, _policy(group), 0))

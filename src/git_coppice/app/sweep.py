@@ -18,6 +18,7 @@ from git_coppice.model.settings import REPORT_SUFFIXES, Settings
 from git_coppice.model.units import DAY, seconds
 from git_coppice.observe.discover import is_excluded
 from git_coppice.observe.usage import Machine
+from git_coppice.trash.journal import new_id
 
 Progress = Callable[[int, int], None]
 
@@ -73,12 +74,6 @@ def sweep_one(
 def gather(action: str, applied: bool, swept: Sequence[Swept]) -> SweepResult:
     operation = next((one.operation for one in swept if one.operation), None)
     return sweep_result(action, applied, operation, [one.result for one in swept])
-
-
-def new_operation() -> str:
-    from git_coppice.trash.journal import new_id
-
-    return new_id()
 
 
 def resolved(options: Options, settings: Settings, folder: Folder | None) -> Settings:
@@ -150,7 +145,7 @@ def survey(
 
 @coded()
 def sweep(folder: Folder | None, options: Options, apply: bool, progress: Progress | None = None) -> SweepResult:
-    settings, swept = survey(folder, options, new_operation() if apply else None, progress)
+    settings, swept = survey(folder, options, new_id() if apply else None, progress)
     result = gather("sweep", apply, swept)
     if apply or settings.sweep_report or settings.sweep_notes:
         from git_coppice.app.aftermath import conclude
@@ -176,7 +171,7 @@ def cleanup_all(
         policy = Policy("cleanup --stale", worktrees=True, stale_after=idle, keep_branch=True, keep_unproved=True)
     else:
         policy = Policy("cleanup --merged", worktrees=True, spare_new=True, remote=remote, keep_branch=keep_branch)
-    swept = sweep_one(Job(context, Machine(), tuple(base), tuple(protect)), policy, new_operation() if apply else None)
+    swept = sweep_one(Job(context, Machine(), tuple(base), tuple(protect)), policy, new_id() if apply else None)
     if not swept.plan and (error := swept.result["error"]):
         raise CoppiceError(error["code"], error["message"], error["suggested_action"])
     return whole(gather("cleanup", apply, [swept]))

@@ -8,7 +8,7 @@ from git_coppice.execute.turn import turn
 from git_coppice.model.answers import Restored, UndoResult
 from git_coppice.model.errors import CoppiceError, coded
 from git_coppice.model.text import command, count, redact, some
-from git_coppice.trash.items import Item, SavedBranch, SavedRemote, SavedWorktree, kind_of
+from git_coppice.trash.items import Item, SavedBranch, SavedWorktree, kind_of, label_of
 from git_coppice.trash.journal import IN_TRASH, Journal
 
 
@@ -38,8 +38,7 @@ def _choose(folder: Folder | None, operation: str | None, only: str | None) -> l
 
 
 def _row(path: str, item: Item, detail: str) -> Restored:
-    name = f"{item.remote}/{item.name}" if isinstance(item, SavedRemote) else item.name
-    return {"repository": path, "kind": kind_of(item), "name": name, "detail": redact(detail)}
+    return {"repository": path, "kind": kind_of(item), "name": label_of(item), "detail": redact(detail)}
 
 
 @coded()

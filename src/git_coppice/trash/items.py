@@ -66,6 +66,10 @@ def key_of(item: Item) -> str:
     return f"{kind_of(item)}:{item.name}" + (f":{item.position}" if isinstance(item, SavedRow) else "")
 
 
+def label_of(item: Item) -> str:
+    return f"{item.remote}/{item.name}" if isinstance(item, SavedRemote) else item.name
+
+
 def objects_of(item: Item) -> set[str]:
     """All that an item may be the last to keep alive."""
     if isinstance(item, SavedWorktree | SavedRow):
