@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from fixtures import add_worktrees, git, pull_requests, with_branches
 from peers import installed, report
@@ -67,6 +68,7 @@ def _status(source, repo):
         git(tree, "update-index", "--refresh")
     commands = {
         "coppice": [COPPICE, "status"],
+        "coppice, warm": [COPPICE, "status"],
         "coppice list": [COPPICE, "list"],
         "coppice list --long": [COPPICE, "list", "--long"],
         "wt list, cache cleared": ["wt", "list"],
@@ -74,6 +76,8 @@ def _status(source, repo):
     }
 
     def prepare(name):
+        if name == "coppice":
+            shutil.rmtree(Path.home() / ".cache/coppice", ignore_errors=True)
         if "cleared" in name:
             shutil.rmtree(repo / ".git/wt", ignore_errors=True)
 

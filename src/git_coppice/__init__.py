@@ -3,6 +3,7 @@
 The names below are loaded on first use, so that the command does not pay for them.
 """
 
+from git_coppice.model.release import VERSION
 from git_coppice.system.shell import adopt_quoting
 
 TYPE_CHECKING = False
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
         undo,
     )
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "CancelToken",
     "CoppiceError",

@@ -44,9 +44,9 @@ def busy(repo):
 
 
 def test_each_state_in_order_with_a_command_that_runs_and_nothing_written(world, busy):
-    before = files(world.root)
+    before = files(world.root, skip=[".cache"])
     found = rows(busy)
-    assert files(world.root) == before
+    assert files(world.root, skip=[".cache"]) == before
     order = ["conflicts", "in_progress", "unknown", "missing", "ready", "landed", "working", "new"]
     assert [(name, row["state"]) for name, row in found.items()] == [*zip(order, order, strict=True), ("main", "base")]
     assert found["conflicts"]["conflicts"] == [APP] and found["main"]["current"]

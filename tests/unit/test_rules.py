@@ -3,24 +3,22 @@
 import pytest
 
 from git_coppice.model.facts import (
-    Absence,
     Base,
     Branch,
     Facts,
     Gap,
     MergeState,
-    Orphan,
     Ownership,
     Proof,
     Protection,
     RemoteBranch,
     TrackingRef,
-    Worktree,
 )
 from git_coppice.model.findings import Reason
 from git_coppice.model.forge import ForgeAnswer, PullRequest, PullState
 from git_coppice.model.selection import FORCE, Approval, Selection, Spare, Take, Targets, approvals_from
 from git_coppice.model.units import DAY
+from git_coppice.model.worktree import Absence, Orphan, Worktree
 from git_coppice.rules.approved_plan import still_approved
 from git_coppice.rules.moves import checkout_obstacle, overwriting_obstacle, rewriting_obstacle, unasked_obstacle
 from git_coppice.rules.remote_branches import finished_leftovers, judge_remote_branch

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+from git_coppice.answers.pull_requests import forge_notes
 from git_coppice.answers.steps import results_by_name
 from git_coppice.answers.wording import detail
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Reason
-from git_coppice.model.forge import ForgeAnswer
 from git_coppice.model.plan import Plan, RemoteVerdict
 from git_coppice.model.selection import Approval
 from git_coppice.model.steps import Action, Outcome, Recovery
 from git_coppice.model.text import command, redact, some
+from git_coppice.model.worktree import Worktree
 
 _UNFINISHED = (Reason.REMOTE_UNPROVED, Reason.NOT_ON_REMOTE)
 
@@ -29,11 +29,6 @@ def recovery_notes(recoveries: Iterable[Recovery]) -> list[str]:
 
 def fetch_notes(failures: dict[str, str]) -> list[str]:
     return [redact(f"could not fetch from {remote}: {cause}") for remote, cause in failures.items()]
-
-
-def forge_notes(forge: ForgeAnswer | None) -> list[str]:
-    problems = forge.problems if forge else {}
-    return [redact(f"could not ask the forge of {remote}: {cause}") for remote, cause in problems.items()]
 
 
 def lost_repository_notes(orphans: Iterable[Worktree]) -> list[str]:

@@ -1,7 +1,7 @@
 """A pull request as a row, and as a phrase."""
 
 from git_coppice.model.answers import PullRequestRow
-from git_coppice.model.forge import PullRequest
+from git_coppice.model.forge import ForgeAnswer, PullRequest
 from git_coppice.model.text import redact
 
 _REVIEWS = {"approved": "approved", "changes_requested": "changes requested", "required": "needs a review"}
@@ -27,3 +27,8 @@ def pull_request_phrase(row: PullRequestRow) -> str:
     if row["checks"]:
         parts.append(f"checks {row['checks']}")
     return ", ".join(parts)
+
+
+def forge_notes(forge: ForgeAnswer | None) -> list[str]:
+    problems = forge.problems if forge else {}
+    return [redact(f"could not ask the forge of {remote}: {cause}") for remote, cause in problems.items()]

@@ -10,10 +10,10 @@ from git_coppice.answers.steps import step_rows
 from git_coppice.answers.wording import detail, reason_word
 from git_coppice.model.answers import DiskUse, ReclaimItem, ReclaimResult
 from git_coppice.model.disk import ItemKind, Use
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import UNLANDED, Finding, Reason, failed
 from git_coppice.model.text import command, redact
 from git_coppice.model.units import iso, size
+from git_coppice.model.worktree import Worktree
 from git_coppice.oplog.ids import trashes
 from git_coppice.planning.inventory import Item
 from git_coppice.planning.reclaiming import Part, Survey, Taken, chosen_steps

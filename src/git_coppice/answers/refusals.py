@@ -5,10 +5,10 @@ from typing import NamedTuple
 from git_coppice.answers.wording import detail
 from git_coppice.git.keeping import LOCK_REASON
 from git_coppice.model.errors import Code, CoppiceError
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.plan import RemoteVerdict, Verdicts
 from git_coppice.model.text import command, count, redact, some
+from git_coppice.model.worktree import Worktree
 
 _CODES = {
     Reason.UNMERGED: Code.WORKTREE_UNMERGED,

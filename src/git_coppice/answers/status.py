@@ -1,7 +1,6 @@
 """The answer of `status`."""
 
-from git_coppice.answers.notes import forge_notes
-from git_coppice.answers.pull_requests import pull_request_row
+from git_coppice.answers.pull_requests import forge_notes, pull_request_row
 from git_coppice.answers.wording import detail
 from git_coppice.config.context import Context
 from git_coppice.git.keeping import LOCK_REASON

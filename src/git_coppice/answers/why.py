@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from git_coppice.answers.refusals import Subject, refusal, what_approval_deletes
-from git_coppice.model.facts import Proof, Worktree
+from git_coppice.model.facts import Proof
 from git_coppice.model.findings import UNLANDED, Finding, Reason
 from git_coppice.model.forge import PullState
 from git_coppice.model.plan import Verdicts
 from git_coppice.model.text import command
+from git_coppice.model.worktree import Worktree
 
 _UNKNOWN = (Reason.UNKNOWN, Reason.UNINSPECTABLE, Reason.BROKEN_BRANCH)
 _SHOWN_BY_STATUS = (Reason.DIRTY, Reason.IN_PROGRESS, *_UNKNOWN)

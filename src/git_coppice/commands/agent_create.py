@@ -14,12 +14,12 @@ from git_coppice.git.repo import git_dir_of
 from git_coppice.git.shaping import link_to_main, make_sparse
 from git_coppice.model.answers import CreateResult
 from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import find_bases, find_branches, is_protected_name
 from git_coppice.observe.worktrees import find_worktrees
 from git_coppice.planning.agent_start import start_for, start_of_request
 from git_coppice.system.agent import agent_arguments
-from git_coppice.system.files import inside
+from git_coppice.system.files import innermost
 from git_coppice.system.paths import real_path
 
 _ACCEPTED_BY_CLAUDE_CODE = re.compile(r"[\w.-]+(/[\w.-]+)*", re.ASCII)
@@ -68,8 +68,8 @@ def _names_to_try(context: Context, name: str) -> list[str]:
 
 
 def _checkout_at(worktrees: Sequence[Worktree], folder: str) -> Worktree | None:
-    around = [worktree for worktree in worktrees if inside(folder, worktree.path)]
-    return max(around, key=lambda worktree: len(worktree.path), default=None)
+    path = innermost(folder, (worktree.path for worktree in worktrees))
+    return next((worktree for worktree in worktrees if worktree.path == path), None)
 
 
 def _agents_checkout(context: Context, worktrees: Sequence[Worktree], name: str) -> Worktree | None:

@@ -5,19 +5,21 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_coppice.answers.cleanup import cleanup_result, raise_if_failed
-from git_coppice.answers.notes import fetch_notes, forge_notes, recovery_notes
+from git_coppice.answers.notes import fetch_notes, recovery_notes
+from git_coppice.answers.pull_requests import forge_notes
 from git_coppice.answers.refusals import Subject, refusal, unproved_leftover
 from git_coppice.config.context import Context, Folder, open_context
 from git_coppice.git.refs import Refs
 from git_coppice.model.answers import CleanupResult
 from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import UNLANDED, Finding, Reason
 from git_coppice.model.plan import Plan, Verdicts
 from git_coppice.model.selection import FORCE, Approval, Approvals, Selection, Take, Targets
 from git_coppice.model.steps import Outcome
 from git_coppice.model.text import command
-from git_coppice.observe.names import context_for, find_named, strays_named, worktree_here
+from git_coppice.model.worktree import Worktree
+from git_coppice.observe.names import find_named, worktree_here
+from git_coppice.observe.stray_names import context_for, strays_named
 from git_coppice.observe.tracking_refs import leftover_called
 from git_coppice.observe.usage import ProcessTable
 from git_coppice.observe.worktrees import find_worktrees

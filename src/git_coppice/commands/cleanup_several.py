@@ -9,10 +9,10 @@ from git_coppice.config.context import Context
 from git_coppice.git.refs import Refs
 from git_coppice.model.answers import SweepResult
 from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
 from git_coppice.model.plan import Plan, Verdicts
 from git_coppice.model.selection import Targets
 from git_coppice.model.text import count, some
+from git_coppice.model.worktree import Worktree
 from git_coppice.oplog.ids import new_id
 from git_coppice.oplog.repository_lock import repository_locked
 from git_coppice.planning.applying import apply_removal

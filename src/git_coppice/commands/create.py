@@ -17,9 +17,9 @@ from git_coppice.git.refs import HEADS, Refs, is_valid_branch, read_refs, stored
 from git_coppice.git.repo import git_dir_of
 from git_coppice.model.answers import CreateResult
 from git_coppice.model.errors import Code, CoppiceError, UsageError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
 from git_coppice.model.steps import Outcome
 from git_coppice.model.text import command, some
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.worktrees import find_worktrees
 from git_coppice.oplog.anchors import Footing
 from git_coppice.oplog.ids import new_id, operation_folder

@@ -7,8 +7,8 @@ from git_coppice.config.context import Context, Folder
 from git_coppice.git.run import environment
 from git_coppice.model.answers import EachResult, Ran
 from git_coppice.model.errors import Code, CoppiceError, UsageError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
 from git_coppice.model.text import count, some
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.repositories import Broken, here_or_under
 from git_coppice.observe.worktrees import find_worktrees, link_problem
 from git_coppice.system import process

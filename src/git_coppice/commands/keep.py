@@ -6,7 +6,7 @@ from git_coppice.git import keeping
 from git_coppice.git.repo import Repo
 from git_coppice.model.answers import KeepResult
 from git_coppice.model.errors import os_errors_as_ours
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.agent_locks import is_dead_agents_lock
 from git_coppice.observe.names import find_named
 from git_coppice.oplog.repository_lock import repository_locked

@@ -8,9 +8,9 @@ from git_coppice.config.context import Context, Folder, context_if_any, open_con
 from git_coppice.config.load import user_settings
 from git_coppice.git.refs import read_refs
 from git_coppice.model.errors import CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
 from git_coppice.model.text import redact
 from git_coppice.model.units import DAY, iso
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.worktrees import examine, find_worktrees, with_status
 from git_coppice.system.files import modified
 from git_coppice.system.threads import both, in_threads

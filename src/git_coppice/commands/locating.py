@@ -7,8 +7,8 @@ from git_coppice.config.context import Context, Folder, context_if_any, open_con
 from git_coppice.config.load import user_settings
 from git_coppice.git.refs import read_refs
 from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
 from git_coppice.model.text import command, some
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.names import find_named, is_repository_called
 from git_coppice.observe.worktrees import find_worktrees, telling_ends
 from git_coppice.system.threads import in_threads

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from git_coppice.config.context import open_context
 from git_coppice.git import history, patches
 from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Base, Worktree
+from git_coppice.model.facts import Base
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.details import sizes
 from git_coppice.observe.names import find_named
 from git_coppice.observe.worktrees import with_status

@@ -27,6 +27,7 @@ from git_coppice.planning.after_landing import MergePlan, plan_merge, push_for
 from git_coppice.planning.committing import Committer
 from git_coppice.planning.landing import Landing, LandingPlanner, Manner
 from git_coppice.planning.lineage import Lineage
+from git_coppice.planning.moving import footing_of, overwriting_obstacles
 from git_coppice.planning.replaying import Method
 from git_coppice.rules.moves import checkout_obstacle, rewriting_obstacle
 from git_coppice.system.lock import locked
@@ -100,7 +101,7 @@ def _landing(lineage: Lineage, scratch: Repo, order: MergeOrder) -> Landing:
         raise conflict_error(lineage, landing)
     if order.manner is Manner.REBASE and landing.replayed.drafts:
         _refuse_if(lineage, branch, rewriting_obstacle(lineage.branches[branch]))
-    obstacles = lineage.overwriting_obstacles(scratch, {parent.name: (landing.old, new)})
+    obstacles = overwriting_obstacles(lineage, scratch, {parent.name: (landing.old, new)})
     _refuse_if(lineage, parent.name, obstacles.get(parent.name))
     return landing
 
@@ -171,7 +172,7 @@ def _merge(context: Context, order: MergeOrder, shown: _Shown | None = None) -> 
         plan = _plan(lineage, landing, new, order, preview=False)
         steps = [step for step in plan.steps if shown is None or step.key in shown.keys]
         lock.acquire()
-        outcome = carry_out(lineage.repo, lock, Run(new_id(), "merge", steps, lineage.footing))
+        outcome = carry_out(lineage.repo, lock, Run(new_id(), "merge", steps, footing_of(lineage)))
         lock.release()
         if landing.moves and not outcome.results[0].obstacle:
             method = Method.FAST_FORWARD if landing.replayed.method is Method.REBASE else landing.replayed.method

@@ -11,10 +11,11 @@ from git_coppice.git.patches import untracked_files
 from git_coppice.git.run import records
 from git_coppice.model.answers import SweepResult
 from git_coppice.model.errors import os_errors_as_ours
-from git_coppice.model.facts import Facts, Proof, Worktree
+from git_coppice.model.facts import Facts, Proof
 from git_coppice.model.findings import Reason
 from git_coppice.model.plan import Verdicts
 from git_coppice.model.selection import Approval, Selection, Take, Targets
+from git_coppice.model.worktree import Worktree
 from git_coppice.planning.judging import Job
 from git_coppice.planning.removal import plan_removal
 from git_coppice.planning.sweeping import Options, Swept, apply_approved, sweep_all

@@ -10,10 +10,11 @@ from git_coppice.model.forge import ForgeAnswer
 from git_coppice.model.text import count, some
 from git_coppice.observe.details import read_tracked
 from git_coppice.observe.repositories import Broken, here_or_under
+from git_coppice.observe.status_cache import with_status_cache
 from git_coppice.observe.usage import ProcessTable
 from git_coppice.planning.lineage import Lineage
 from git_coppice.planning.standing import find_standings
-from git_coppice.system.files import inside
+from git_coppice.system.files import innermost
 from git_coppice.system.threads import CORES, in_threads
 
 AskForge = Callable[[Context], ForgeAnswer | None]
@@ -41,11 +42,12 @@ def status_of(
         return _failed(place.path, place.error)
     try:
         with os_errors_as_ours():
-            found = find_standings(Lineage(place.for_showing()), processes)
+            with with_status_cache(place.for_showing()) as context:
+                found = find_standings(Lineage(context), processes)
             if ask_forge:
                 found = found._replace(facts=found.facts._replace(forge=ask_forge(place)))
             worktrees = found.facts.worktrees
-            current = max((one.path for one in worktrees if inside(standing_in, one.path)), key=len, default=None)
+            current = innermost(standing_in, (one.path for one in worktrees))
             return repository_status(place, found, current, read_tracked(place, worktrees).fields)
     except CoppiceError as error:
         return _failed(place.repo.path, error)

@@ -20,6 +20,7 @@ from git_coppice.oplog.repository_lock import repository_locked
 from git_coppice.oplog.run import Run, carry_out
 from git_coppice.planning.committing import Committer
 from git_coppice.planning.lineage import Lineage
+from git_coppice.planning.moving import footing_of
 from git_coppice.planning.replaying import Method
 from git_coppice.planning.syncing import SyncPlanner, Update
 from git_coppice.steps.move import BranchMove, move_key
@@ -121,7 +122,7 @@ def _apply(
                 keep_objects(scratch, repo, made, {one.onto.tip for one in updates if one.onto})
         updates = _committed(lineage, updates, final, shown)
         lock.acquire()
-        outcome = carry_out(repo, lock, Run(operation, "sync", _steps(lineage, updates, final), lineage.footing))
+        outcome = carry_out(repo, lock, Run(operation, "sync", _steps(lineage, updates, final), footing_of(lineage)))
         lock.release()
         moved = {result.step.key for result in outcome.results if not result.obstacle}
         for update in updates:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from git_coppice.config.context import Context, Folder, absolute, context_if_any
 from git_coppice.model.errors import CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.repositories import Broken, here_or_under
 from git_coppice.observe.worktrees import find_worktrees
 

@@ -4,8 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from git_coppice.answers.notes import forge_notes
-from git_coppice.answers.pull_requests import pull_request_row
+from git_coppice.answers.pull_requests import forge_notes, pull_request_row
 from git_coppice.answers.refusals import Subject
 from git_coppice.answers.why import Landing, confirmation, next_step
 from git_coppice.answers.wording import detail, evidence, proof_kind, reason_word, via_ref
@@ -16,14 +15,16 @@ from git_coppice.git.refs import HEADS, Refs
 from git_coppice.git.run import Git
 from git_coppice.model.answers import WhyResult
 from git_coppice.model.errors import os_errors_as_ours
-from git_coppice.model.facts import MergeState, Proof, Worktree
+from git_coppice.model.facts import MergeState, Proof
 from git_coppice.model.findings import UNLANDED, Finding, Reason
 from git_coppice.model.plan import BranchVerdict, Verdicts, WorktreeVerdict
 from git_coppice.model.selection import Selection, Take, Targets
 from git_coppice.model.text import count, redact
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.freshness import old_views
-from git_coppice.observe.names import context_for, find_named, strays_named
+from git_coppice.observe.names import find_named
 from git_coppice.observe.proof.partly import Work, own_work
+from git_coppice.observe.stray_names import context_for, strays_named
 from git_coppice.observe.strays import stray_at
 from git_coppice.observe.usage import ProcessTable
 from git_coppice.planning.judging import Job, judge

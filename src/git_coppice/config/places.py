@@ -3,11 +3,12 @@
 import os
 
 DEFAULT_HOMES = {"XDG_CONFIG_HOME": "~/.config", "XDG_STATE_HOME": "~/.local/state"}
+_ALL_HOMES = DEFAULT_HOMES | {"XDG_CACHE_HOME": "~/.cache"}  # to miss that one costs only time
 _protecting_files: set[str] = set()
 
 
 def _default(variable: str) -> str:
-    return os.path.join(os.path.expanduser(DEFAULT_HOMES[variable]), "coppice")
+    return os.path.join(os.path.expanduser(_ALL_HOMES[variable]), "coppice")
 
 
 def _chosen(variable: str) -> str:
@@ -21,6 +22,10 @@ def user_file() -> str:
 
 def state(*parts: str) -> str:
     return os.path.join(_chosen("XDG_STATE_HOME"), *parts)
+
+
+def cache(*parts: str) -> str:
+    return os.path.join(_chosen("XDG_CACHE_HOME"), *parts)
 
 
 def default_state(*parts: str) -> str:

@@ -37,7 +37,7 @@ from git_coppice.model.answers import (
 from git_coppice.model.errors import Code, CoppiceError
 from git_coppice.model.events import Event
 from git_coppice.model.selection import approvals_from
-from git_coppice.observe.names import context_for
+from git_coppice.observe.stray_names import context_for
 from git_coppice.planning.sweeping import Options
 from git_coppice.system.control import Cancelled, CancelToken, cancellable, listening
 

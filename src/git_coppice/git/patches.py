@@ -12,7 +12,7 @@ from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, records
 from git_coppice.git.scratch import with_scratch_objects
 from git_coppice.git.snapshots import on_scratch_index
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.encoding import decode
 from git_coppice.system.files import scratch_folder
 

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from git_coppice.git.refs import head_ref, hides_worktree_refs, logged_commits, read_reflogs
 from git_coppice.git.repo import Repo, follow
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.files import names_in, read_text
 from git_coppice.system.folders import is_folder, walk
 from git_coppice.system.paths import respelled

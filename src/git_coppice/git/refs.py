@@ -9,7 +9,7 @@ from git_coppice.git.failures import broken_refs, git_failed
 from git_coppice.git.objects import describe
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, lines, records
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.encoding import decode
 from git_coppice.system.files import can_read, read_text
 from git_coppice.system.paths import respelled, with_slashes

@@ -8,6 +8,7 @@ from git_coppice.git.failures import Cause, classify, git_failed
 from git_coppice.git.run import Git, check_git, environment
 from git_coppice.model.errors import Code, CoppiceError
 from git_coppice.system.encoding import decode
+from git_coppice.system.fact_cache import NO_CACHE, FactCache
 from git_coppice.system.files import read_text
 from git_coppice.system.paths import ignores_case, real_path
 from git_coppice.system.process import Finished
@@ -24,6 +25,7 @@ class Repo(NamedTuple):
     git: Git
     given_as: tuple[str, ...] = ()  # the -C or the roots that led here, with their links unresolved
     only_shown: bool = False  # no decision rests on what is read, so a file monitor may be believed
+    cache: FactCache = NO_CACHE  # only `status` has one
 
     def setting(self, key: str) -> str:
         return self.config.get(key, [""])[-1]

@@ -61,7 +61,7 @@ def _unusable(problem: str) -> CoppiceError:
 
 
 @cache
-def _check(wanted: str, _path: str | None) -> None:
+def _check(wanted: str, _path: str | None) -> str:
     started = time.monotonic()
     try:
         result = process.run([wanted, "--version"])
@@ -72,11 +72,12 @@ def _check(wanted: str, _path: str | None) -> None:
     version = re.search(r"(\d+)\.(\d+)", said)
     if not version or (int(version[1]), int(version[2])) < OLDEST:
         raise _unusable(f"coppice needs git 2.39 or newer, and '{wanted}' says '{said}'.")
+    return said
 
 
-def check_git() -> None:
-    """Raises unless git is there, and new enough."""
-    _check(program(), os.environ.get("PATH"))
+def check_git() -> str:
+    """Its version. Raises unless git is there, and new enough."""
+    return _check(program(), os.environ.get("PATH"))
 
 
 def lines(items: Iterable[str]) -> bytes:

@@ -2,16 +2,19 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from git_coppice.git.failures import git_failed
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.files import scratch_folder
 from git_coppice.system.folders import disk_usage
 
 _MOST_BYTES = 100_000_000  # of changes: they are copied
+_ADD_ALL = ("add", "--all", "--sparse", "--ignore-errors")
 _ADDED_THE_REST = 1  # an exit status
 
 
@@ -28,18 +31,33 @@ def on_scratch_index(repo: Repo, worktree: Worktree, index: str) -> Git:
     )
 
 
-def snapshot(repo: Repo, worktree: Worktree, *, whole: bool = True) -> Snapshot | None:
-    """`repo` must have scratch objects. None if the changes are too large.
+def _is_too_large(worktree: Worktree) -> bool:
+    return sum(disk_usage(os.path.join(worktree.path, name)) for name in worktree.changed) > _MOST_BYTES
 
-    Unless it must be `whole`, it passes over what git cannot add, such as a repository within that has no commit.
-    """
-    if sum(disk_usage(os.path.join(worktree.path, name)) for name in worktree.changed) > _MOST_BYTES:
-        return None
+
+@contextmanager
+def _on_a_copy_of_its_index(repo: Repo, worktree: Worktree) -> Iterator[Git]:
     with scratch_folder() as folder:
         index = shutil.copy2(os.path.join(worktree.record, "index"), folder)  # git trusts entries by the index's date
-        git = on_scratch_index(repo, worktree, index)
+        yield on_scratch_index(repo, worktree, index)
+
+
+def snapshot(repo: Repo, worktree: Worktree) -> Snapshot | None:
+    """`repo` must have scratch objects. None if the changes are too large."""
+    if _is_too_large(worktree):
+        return None
+    with _on_a_copy_of_its_index(repo, worktree) as git:
         staged = git.text("write-tree").strip()
-        added = git.run("add", "--all", "--sparse", "--ignore-errors")
-        if added.code not in ((0,) if whole else (0, _ADDED_THE_REST)):
-            raise git_failed("add", added)
+        git.raw(*_ADD_ALL)
         return Snapshot(staged, git.text("write-tree").strip())
+
+
+def tree_of_files(repo: Repo, worktree: Worktree) -> str | None:
+    """A snapshot's files, less what git cannot add, such as a repository within that has no commit."""
+    if _is_too_large(worktree):
+        return None
+    with _on_a_copy_of_its_index(repo, worktree) as git:
+        added = git.run(*_ADD_ALL)
+        if added.code not in (0, _ADDED_THE_REST):
+            raise git_failed("add", added)
+        return git.text("write-tree").strip()

@@ -14,7 +14,7 @@ from git_coppice.git.failures import Cause, Failure, classify
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, records
 from git_coppice.git.sandbox import Diff, Entry, is_absent, is_blob, is_submodule
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.encoding import encode
 from git_coppice.system.erase import remove_if_empty
 from git_coppice.system.files import read_text, scratch_folder, with_parents

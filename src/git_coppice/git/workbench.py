@@ -12,7 +12,7 @@ from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, lines
 from git_coppice.git.standing import standing_on
 from git_coppice.git.user_hooks import GitHooks
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.files import make_folders, names_in, scratch_folder
 from git_coppice.system.paths import real_path, with_slashes
 

@@ -11,7 +11,7 @@ from git_coppice.git.objects import describe
 from git_coppice.git.refs import HEADS, hides_worktree_refs
 from git_coppice.git.repo import Repo, follow
 from git_coppice.git.run import Git, records
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.encoding import decode, encode
 from git_coppice.system.files import names_in, read_text
 from git_coppice.system.paths import real_path

@@ -4,6 +4,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from git_coppice.model.forge import ForgeAnswer, PullRequest
+from git_coppice.model.worktree import Worktree
 
 
 class Base(NamedTuple):
@@ -78,63 +79,6 @@ class Branch(NamedTuple):
     tracks: str = ""  # the local branch that is its upstream
     upstream_is_gone: bool = False  # it tracks a remote branch of which this clone has no ref
     own_proof: Proof | None = None  # in place of its commit's, since it holds for no other branch at that commit
-
-
-class Orphan(Enum):
-    """What a folder that was a worktree has lost."""
-
-    RECORD = auto()
-    REPOSITORY = auto()
-
-
-class Absence(Enum):
-    """What is known of a worktree whose folder is missing."""
-
-    UNEXPLAINED = auto()  # its disk may be unplugged, or its path be a container's
-    DELETED = auto()
-    WITH_STAGED_WORK = auto()
-
-
-class Worktree(NamedTuple):
-    path: str
-    record: str  # git's folder for it
-    head: str | None  # None while its branch has no commit
-    branch: str | None
-    id: str = ""
-    main: bool = False
-    locked: str | None = None  # the reason, perhaps empty
-    lock_is_dead: bool = False  # an agent wrote it, and that process is gone
-    operation: str = ""  # a rebase, merge or the like that is under way
-    held: tuple[str, ...] = ()  # branches that the operation will come back to
-    missing: bool = False
-    problem: str = ""  # what kept it from being inspected
-    changes: int | None = None
-    changed: tuple[str, ...] = ()  # their paths
-    ignored: tuple[str, ...] = ()  # as git lists them, where folders end in "/"
-    created: float = 0
-    active: float = 0
-    written: float = 0  # to an ignored file, as a search deeper than that behind `active` found
-    users: tuple[str, ...] = ()  # processes inside, and git's lock files
-    caller_inside: bool = False
-    nested: str = ""  # another worktree or a mount that lies in it
-    own_commits: bool = True
-    absence: Absence = Absence.UNEXPLAINED
-    found_at: str = ""  # where its folder is, if that or the repository was moved by hand
-    orphan: Orphan | None = None  # then it has no record, HEAD or branch
-    unproved_files: tuple[str, ...] = ()  # of an orphan: those that are not ignored, and that no base holds
-    changes_landed_in: str = ""  # the commit of a base that holds all its uncommitted changes
-
-    @property
-    def subject(self) -> str | None:
-        """The branch that is being worked on, even while a rebase or bisect has HEAD detached."""
-        return next(iter(self.branches), None)
-
-    def idle_for(self, now: float) -> float:
-        return now - max(self.active, self.written)
-
-    @property
-    def branches(self) -> tuple[str, ...]:
-        return (self.branch, *self.held) if self.branch else self.held
 
 
 class Ownership(Enum):

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from git_coppice.model.errors import CoppiceError
-from git_coppice.model.facts import Branch, Facts, Proof, RemoteBranch, Worktree
+from git_coppice.model.facts import Branch, Facts, Proof, RemoteBranch
 from git_coppice.model.findings import Finding
 from git_coppice.model.selection import Approvals, Selection
 from git_coppice.model.steps import Step
+from git_coppice.model.worktree import Worktree
 
 
 class BranchVerdict(NamedTuple):

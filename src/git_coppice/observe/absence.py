@@ -5,7 +5,7 @@ import re
 
 from git_coppice.config.context import Context
 from git_coppice.config.layout import worktree_homes
-from git_coppice.model.facts import Absence, Worktree
+from git_coppice.model.worktree import Absence, Worktree
 from git_coppice.system.files import inside, modified, names_in
 from git_coppice.system.paths import real_path, with_slashes
 

@@ -12,8 +12,8 @@ from git_coppice.git.blobs import blob_id
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import records
 from git_coppice.git.worktrees import read_status
-from git_coppice.model.facts import Worktree
 from git_coppice.model.units import DAY
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.files import modified
 from git_coppice.system.folders import is_folder, walk
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.lock_holders import Holder, is_gone
 
 # A whole reason must match, so a person who only mentions an agent or a process is not taken for one.

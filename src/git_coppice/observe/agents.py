@@ -2,7 +2,7 @@
 
 import re
 
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.paths import with_slashes
 
 _AGENT = "(claude|codex|cursor)"

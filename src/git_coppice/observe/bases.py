@@ -11,7 +11,8 @@ from git_coppice.git.history import ancestors_of
 from git_coppice.git.refs import HEADS, REMOTES, Refs, tracking_ref
 from git_coppice.git.repo import USUAL_DEFAULTS, Repo
 from git_coppice.model.errors import Code, CoppiceError
-from git_coppice.model.facts import Base, Branch, Protection, Worktree
+from git_coppice.model.facts import Base, Branch, Protection
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.paths import folded
 
 _ALWAYS = ("main", "master", "develop", "dev", "trunk", "staging", "production", "gh-pages", "release/*")
@@ -88,11 +89,15 @@ def find_bases(repo: Repo, refs: Refs, asked: tuple[str, ...] = ()) -> Bases:
     return Bases(forms, usual or forms, default)
 
 
+def _contains(repo: Repo, tip: str, commit: str) -> bool:
+    return repo.cache.recall(("contains", tip, commit), lambda: bool(ancestors_of(repo.git, tip, [commit])))
+
+
 def freshest(repo: Repo, forms: list[Base]) -> Base:
     """Of one base's forms, the one that holds the others; where they have diverged, the local one."""
     best = forms[-1]
     for form in forms[:-1]:
-        if form.tip != best.tip and ancestors_of(repo.git, form.tip, [best.tip]):
+        if form.tip != best.tip and _contains(repo, form.tip, best.tip):
             best = form
     return best
 

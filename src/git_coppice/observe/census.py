@@ -10,7 +10,8 @@ from git_coppice.git.objects import describe
 from git_coppice.git.unindexed import read_unindexed
 from git_coppice.git.worktrees import read_index
 from git_coppice.model.events import Measured
-from git_coppice.model.facts import Facts, Worktree
+from git_coppice.model.facts import Facts
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.disk import Checkout, Fate, Usage, measure, tally_of
 from git_coppice.system import control
 from git_coppice.system.files import inside

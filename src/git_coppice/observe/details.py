@@ -8,8 +8,9 @@ from git_coppice.config.context import Context
 from git_coppice.git import history
 from git_coppice.git.refs import Refs
 from git_coppice.model.errors import CoppiceError
-from git_coppice.model.facts import Facts, Worktree
+from git_coppice.model.facts import Facts
 from git_coppice.model.selection import Selection, Take, Targets
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.facts import BranchSettings, observe
 from git_coppice.observe.proof.graph import behind
 from git_coppice.observe.usage import ProcessTable

@@ -7,8 +7,9 @@ from git_coppice.git import history
 from git_coppice.git.objects import describe
 from git_coppice.git.refs import HEADS, Refs, head_ref, logs_a_commit, read_reflogs
 from git_coppice.git.repo import Repo
-from git_coppice.model.facts import Branch, Facts, MergeState, Proof, TrackingRef, Worktree
+from git_coppice.model.facts import Branch, Facts, MergeState, Proof, TrackingRef
 from git_coppice.model.selection import Selection, Targets
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import branch_describer, find_bases, published_protected, with_case_twins
 from git_coppice.observe.proof.later import prove_with_later_tips
 from git_coppice.observe.tracking_refs import find_tracking_refs
@@ -86,7 +87,11 @@ def _with_own_commits(repo: Repo, facts: Facts) -> Facts:
     silent = [worktree for worktree in level if not any(logs_a_commit(reflogs[ref]) for ref in _logged_refs(worktree))]
     # Commits that were made elsewhere leave no trace in these logs, but a merge leaves them off the mainline.
     heads = [worktree.head for worktree in silent if worktree.head]
-    merged_in = history.off_mainline(repo.git, heads, [base.tip for base in facts.bases]) if heads else set()
+    bases = [base.tip for base in facts.bases]
+    merged_in: list[str] = []
+    if heads:
+        question = "off the mainline", heads, bases
+        merged_in = repo.cache.recall(question, lambda: sorted(history.off_mainline(repo.git, heads, bases)))
     unused = {worktree.path for worktree in silent if worktree.head not in merged_in}
     worktrees = tuple(worktree._replace(own_commits=worktree.path not in unused) for worktree in facts.worktrees)
     return facts._replace(worktrees=worktrees)

@@ -3,15 +3,12 @@
 import os
 from collections.abc import Collection, Sequence
 
-from git_coppice.config.context import Context, Folder, absolute, open_context
-from git_coppice.config.load import repository_settings, user_settings
+from git_coppice.config.context import Context, absolute
 from git_coppice.git.refs import HEADS
-from git_coppice.git.repo import open_known
 from git_coppice.model.errors import Code, CoppiceError
-from git_coppice.model.facts import Worktree
 from git_coppice.model.text import command
-from git_coppice.observe.strays import StraySearch, stray_at
-from git_coppice.system.files import inside
+from git_coppice.model.worktree import Worktree
+from git_coppice.system.files import innermost
 from git_coppice.system.paths import folded, respelled, with_slashes
 
 
@@ -60,29 +57,13 @@ def find_named(context: Context, worktrees: Sequence[Worktree], branches: Collec
     raise CoppiceError(Code.WORKTREE_NOT_FOUND, f"No {what} is called '{name}'.", f"see the names with `{listing}`")
 
 
-def context_for(folder: Folder | None, name: str) -> Context:
-    """The repository that the caller is in; but if `name` is the path of a stray, that stray's."""
-    stray = stray_at(absolute(folder, name)) if name else None
-    if stray is None:
-        return open_context(folder)
-    if stray.has_no_repository:
-        message = f"{stray.path} was a worktree of {stray.common}, which is not there."
-        advice = "if that was moved, run `git worktree repair` in it; else `coppice reclaim` can only free its caches"
-        raise CoppiceError(Code.REPO_NOT_FOUND, message, advice)
-    repo = open_known(stray.common, stray.common)
-    return Context(repo, repository_settings(repo, user_settings()), absolute(folder), elsewhere=True)
-
-
-def strays_named(context: Context, *names: str) -> StraySearch:
-    return StraySearch([absolute(context.start, name) for name in names])
-
-
 def worktree_here(context: Context, worktrees: Sequence[Worktree]) -> Worktree:
     """The one that the caller stands in."""
-    around = [worktree for worktree in worktrees if inside(context.start, worktree.path)]
-    if not around:
+    by_path = {worktree.path: worktree for worktree in worktrees}
+    path = innermost(context.start, by_path)
+    if path is None:
         raise CoppiceError(Code.WORKTREE_NOT_FOUND, "This folder is in no worktree.", "give a name")
-    return max(around, key=lambda worktree: len(worktree.path))
+    return by_path[path]
 
 
 def branch_named(context: Context, worktrees: Sequence[Worktree], branches: Collection[str], name: str | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from git_coppice.git.held import held_files
 from git_coppice.git.repo import Repo
 from git_coppice.git.unindexed import read_unindexed
-from git_coppice.model.facts import Orphan, Worktree
+from git_coppice.model.worktree import Orphan, Worktree
 from git_coppice.observe.activity import GLANCE, last_edit, last_ignored_write
 from git_coppice.system.files import modified
 

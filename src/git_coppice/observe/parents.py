@@ -104,9 +104,8 @@ class _Family:
         if not names:
             return {}
         self._read_logs()
-        graph = history.lacking(
-            self._repo.git, [self._topics[name] for name in names], [one.tip for one in self._bases]
-        )
+        span = [self._topics[name] for name in names], [one.tip for one in self._bases]
+        graph = self._repo.cache.recall(("lacking", span), lambda: history.lacking(self._repo.git, *span))
         candidates = {name: self._candidates(name, graph) for name in names}
         may_land = {other for own in candidates.values() for other in own if other in self._topics}
         tips = {HEADS + other: self._topics[other] for other in may_land if not self._branches[other].protection}

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from git_coppice.git.repo import Repo
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.selection import Approvals
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.orphans import examine_orphan
 from git_coppice.observe.strays import stray_at
 from git_coppice.observe.usage import ProcessTable, with_usage

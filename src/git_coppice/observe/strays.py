@@ -13,7 +13,7 @@ from git_coppice.caches.names import CACHE_NAMES
 from git_coppice.config.context import Context
 from git_coppice.config.layout import worktree_homes
 from git_coppice.git.repo import follow
-from git_coppice.model.facts import Orphan, Worktree
+from git_coppice.model.worktree import Orphan, Worktree
 from git_coppice.system.files import is_missing, with_parents
 from git_coppice.system.folders import entries, is_folder
 from git_coppice.system.paths import real_path

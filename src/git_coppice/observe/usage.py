@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from git_coppice.git.repo import Repo, git_dir_of
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.files import inside, names_in
 from git_coppice.system.folders import walk
 from git_coppice.system.paths import Spellings, lies_in

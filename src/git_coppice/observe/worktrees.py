@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from git_coppice.git.refs import head_ref, logged_span, read_reflogs
 from git_coppice.git.repo import Repo, git_dir_of
 from git_coppice.git.worktrees import monitored_status, read_status, read_worktrees
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.activity import GLANCE, last_edit, last_ignored_write
 from git_coppice.system.files import inside, is_missing, modified
 from git_coppice.system.paths import real_path

@@ -9,7 +9,7 @@ from git_coppice.git.refs import REMOTES, read_refs, tracking_ref
 from git_coppice.git.remote import PATIENCE, fetch_branches, fetch_ref
 from git_coppice.git.repo import Repo, git_dir_of
 from git_coppice.model.errors import Code, CoppiceError
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import find_bases
 from git_coppice.system.files import modified
 

@@ -10,7 +10,7 @@ from git_coppice.git.run import Git, lines
 from git_coppice.git.standing import standing_on
 from git_coppice.git.user_hooks import GitHooks
 from git_coppice.model.errors import Code, CoppiceError
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.planning.replaying import Draft, Method
 from git_coppice.system.encoding import encode
 from git_coppice.system.files import read_text, scratch_folder, write_atomic

@@ -3,8 +3,8 @@
 from git_coppice.forges.asking import Forges
 from git_coppice.git.refs import Refs, read_refs
 from git_coppice.git.remote import PATIENCE, spellings
-from git_coppice.model.facts import Worktree
 from git_coppice.model.selection import Targets
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import find_bases, find_branches, remotes_of
 from git_coppice.observe.tracking_refs import find_tracking_refs
 from git_coppice.observe.worktrees import find_worktrees

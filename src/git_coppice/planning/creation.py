@@ -7,15 +7,15 @@ from git_coppice.config.context import Context
 from git_coppice.config.layout import missing_parents
 from git_coppice.git.refs import HEADS, Refs, is_valid_branch
 from git_coppice.model.errors import Code, CoppiceError
-from git_coppice.model.facts import Worktree
 from git_coppice.model.steps import Step
 from git_coppice.model.text import command
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import find_bases, with_case_twins
 from git_coppice.observe.parents import PARENT_KEY
 from git_coppice.planning.start import Start
 from git_coppice.steps.checkout import NewCheckout
 from git_coppice.steps.ref import RefChange
-from git_coppice.system.files import inside, is_vacant
+from git_coppice.system.files import innermost, inside, is_vacant
 
 LONGEST_NAME = 200
 
@@ -78,8 +78,7 @@ def creation_steps(
             config.append((PARENT_KEY, start.parent))
         message = f"branch: Created from {start.label}"
         steps.append(RefChange(HEADS + branch, start.moves_from, start.tip, message=message, config=tuple(config)))
-    around_the_caller = [worktree.path for worktree in worktrees if inside(context.start, worktree.path)]
-    callers_checkout = max(around_the_caller, key=len, default=None)
+    callers_checkout = innermost(context.start, (worktree.path for worktree in worktrees))
     checkout = NewCheckout(
         path,
         branch,

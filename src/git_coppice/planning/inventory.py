@@ -8,10 +8,10 @@ from typing import NamedTuple
 from git_coppice.caches.find import DISPOSABLE, Cache
 from git_coppice.git.stashes import Stash, read_stashes
 from git_coppice.model.disk import ItemKind, Use
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.plan import Plan, WorktreeVerdict
 from git_coppice.model.steps import Action, State, Step
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.census import Census
 from git_coppice.observe.disk import Checkout, Fate, Usage, measure
 from git_coppice.observe.strays import stray_at

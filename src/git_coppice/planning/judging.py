@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from git_coppice.config.context import Context
 from git_coppice.git.refs import Refs, read_refs
 from git_coppice.git.repo import Repo
-from git_coppice.model.facts import TrackingRef, Worktree
+from git_coppice.model.facts import TrackingRef
 from git_coppice.model.forge import ForgeAnswer
 from git_coppice.model.plan import Verdicts
 from git_coppice.model.selection import Approvals, Selection, Take, Targets
 from git_coppice.model.units import DAY
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import no_base
 from git_coppice.observe.facts import BranchSettings, observe
 from git_coppice.observe.strays import StraySearch

@@ -5,19 +5,15 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from git_coppice.config.context import Context
-from git_coppice.git import history, sandbox
+from git_coppice.git import history
 from git_coppice.git.branch_logs import former_tips
 from git_coppice.git.refs import HEADS, read_refs
-from git_coppice.git.repo import Repo
-from git_coppice.git.switching import in_the_way
-from git_coppice.model.facts import Base, Worktree
-from git_coppice.model.findings import Finding
-from git_coppice.model.steps import State
+from git_coppice.git.repo import TRASH
+from git_coppice.model.facts import Base
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import find_bases, find_branches, forms_of, freshest, with_case_twins
 from git_coppice.observe.parents import Parent, find_parents
 from git_coppice.observe.worktrees import find_worktrees, with_status
-from git_coppice.oplog.anchors import Footing
-from git_coppice.rules.moves import overwriting_obstacle
 from git_coppice.system.threads import both, in_threads
 
 
@@ -81,27 +77,12 @@ class Lineage:
     @cached_property
     def tips_in_trash(self) -> set[str]:
         """Of branches that were deleted for having landed. A child may be built on any, not only on the last."""
+        if not os.path.isdir(os.path.join(self.repo.common, TRASH)):
+            return set()
+        from git_coppice.model.steps import State
         from git_coppice.oplog.stored import stored_in
         from git_coppice.steps.ref import RefChange
 
         steps = (step for stored in stored_in(self.repo) for step in stored.journal.having(State.DONE))
         landed = [step for step in steps if isinstance(step, RefChange) and step.has_landed]
         return {tip for step in landed for tip in (step.old, *former_tips(step.reflog)) if tip}
-
-    def overwriting_obstacles(self, scratch: Repo, moves: dict[str, tuple[str, str]]) -> dict[str, Finding]:
-        """`moves` are the old and the new tip, by branch."""
-        found = {}
-        moves = {name: (new, old) for name, (old, new) in moves.items() if self.checkouts(name)}
-        for name, diff in zip(moves, sandbox.diffs(scratch.git, list(moves.values())), strict=True):
-            # A submodule's own checkout is never written, so its state is no obstacle.
-            files = {path for path, edit in diff.items() if not all(map(sandbox.is_submodule, edit))}
-            for checkout in self.checkouts(name):
-                if obstacle := overwriting_obstacle(files, checkout.changed, in_the_way(checkout.path, diff)):
-                    found[name] = obstacle
-        return found
-
-    @property
-    def footing(self) -> Footing:
-        local = [base.tip for base in self.bases.lasting if base.ref.startswith(HEADS)]
-        published = [base.tip for base in self.bases.lasting if not base.ref.startswith(HEADS)]
-        return Footing(published or local[:1], local)

@@ -8,12 +8,12 @@ from git_coppice.config.context import Folder
 from git_coppice.config.places import state
 from git_coppice.model.disk import ItemKind
 from git_coppice.model.errors import CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Finding, Reason, failed
 from git_coppice.model.plan import Plan
 from git_coppice.model.selection import Take
 from git_coppice.model.settings import Settings
 from git_coppice.model.steps import Step
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.census import Census
 from git_coppice.planning.inventory import Inventory, Item, take_inventory
 from git_coppice.planning.stand_in import stand_in_job

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from git_coppice.git.refs import HEADS, tracking_ref
 from git_coppice.model.errors import CoppiceError
-from git_coppice.model.facts import TrackingRef, Worktree
+from git_coppice.model.facts import TrackingRef
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.plan import Plan, Verdicts
 from git_coppice.model.selection import Take
 from git_coppice.model.steps import Step
+from git_coppice.model.worktree import Worktree
 from git_coppice.planning.judging import Job
 from git_coppice.steps.ref import RefChange, ref_key, witness_of
 

@@ -4,9 +4,9 @@ tests/faults/test_same_as_git.py holds this to `git rebase` and `git merge`.
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum, auto
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from git_coppice.git import history
@@ -15,7 +15,7 @@ from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git
 from git_coppice.git.scratch import CommitText, Merged, merge_trees, with_parent, write_commit
 from git_coppice.observe.proof.partly import Work
-from git_coppice.system.threads import in_threads, sharded
+from git_coppice.system.threads import in_threads
 
 
 class Method(StrEnum):
@@ -93,24 +93,24 @@ class Replayer:
         self._trees[draft.id] = tree
         return draft
 
-    def _git_for(self, checkout: str | None, attributes_of: str) -> Git:
+    def git_for(self, checkout: str | None, attributes_of: str) -> Git:
         """Merge drivers and submodules need a real checkout. Before 2.41, git takes its attributes from that too."""
         git = self.scratch.git.inside(checkout) if checkout else self.scratch.git
         return git.at(GIT_ATTR_SOURCE=attributes_of)._replace(online=self._online)
 
-    def _holding(self, side: str, landed: str | None) -> str:
-        """`landed` is a commit that this side may hold in squashed form. It then counts as really merged there."""
-        if landed is None or history.ancestors_of(self.scratch.git, side, [landed]):
-            return side
-        return with_parent(self.scratch, self.tree_of(side), side, landed)
-
-    def all_merged(self, merges: Sequence[tuple[str, str, str | None]], checkout: str | None) -> list[Merged]:
-        """Each is ours, theirs, and any commit of one that has landed on the other."""
-        pairs = [(self._holding(ours, landed), self._holding(theirs, landed)) for ours, theirs, landed in merges]
-        return sharded(partial(merge_trees, self._git_for(checkout, merges[0][0])), pairs, 24) if merges else []
+    def holding(self, side: str, landed: Collection[str]) -> dict[str, str]:
+        """For each commit that this side may hold in squashed form, a stand-in in which it counts as really merged."""
+        merged = history.ancestors_of(self.scratch.git, side, landed) if landed else set()
+        return {
+            one: side if one in merged else with_parent(self.scratch, self.tree_of(side), side, one) for one in landed
+        }
 
     def merged(self, ours: str, theirs: str, checkout: str | None, *, landed: str | None = None) -> Merged:
-        return self.all_merged([(ours, theirs, landed)], checkout)[0]
+        """`landed` is a commit of one that has landed on the other."""
+        git = self.git_for(checkout, ours)
+        if landed:
+            ours, theirs = (self.holding(side, [landed])[landed] for side in (ours, theirs))
+        return merge_trees(git, [(ours, theirs)])[0]
 
     def _record_pick(self, rebasing: _Rebasing, merged: Merged, onto: str) -> None:
         change = rebasing.waiting.popleft()
@@ -145,5 +145,5 @@ class Replayer:
                     groups.setdefault((parents_checkout or rebasing.checkout, onto), []).append(rebasing)
             if not groups:
                 return [rebasing.result for rebasing in everyone]
-            work = [(self._git_for(*place), group) for place, group in groups.items()]
+            work = [(self.git_for(*place), group) for place, group in groups.items()]
             in_threads(lambda pair: self._pick_next(*pair, onto), work)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from git_coppice.config.context import Context
 from git_coppice.git.run import OutOfTime
 from git_coppice.model.errors import CoppiceError
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Reason
 from git_coppice.model.plan import Verdicts, WorktreeVerdict
 from git_coppice.model.selection import Selection, Take
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.activity import SEARCH, last_hidden_write, last_ignored_write
 from git_coppice.observe.usage import foreign_worktree, inner_checkouts
 from git_coppice.system.threads import in_threads

@@ -7,7 +7,7 @@ from git_coppice.config.context import Context
 from git_coppice.config.load import repository_settings, user_settings
 from git_coppice.git.repo import open_known
 from git_coppice.git.run import Git, environment
-from git_coppice.model.facts import Worktree
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.strays import LostRepository
 from git_coppice.observe.usage import ProcessTable
 from git_coppice.planning.judging import Job

@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from enum import StrEnum, auto
+from functools import partial
 from typing import NamedTuple
 
 from git_coppice.git import history
+from git_coppice.git.refs import REMOTES
+from git_coppice.git.repo import Repo
+from git_coppice.git.run import Git
 from git_coppice.git.scratch import with_scratch_objects
 from git_coppice.model.errors import CoppiceError
-from git_coppice.model.facts import Base, Facts, MergeState, Worktree
+from git_coppice.model.facts import Base, Facts, MergeState
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.details import observe_worktrees
 from git_coppice.observe.parents import Parent
 from git_coppice.observe.proof.graph import behind, reachable
@@ -56,20 +61,32 @@ class Standings(NamedTuple):
     outlook_error: CoppiceError | None
 
 
-def _positions(lineage: Lineage, tips: dict[str, str], parents: dict[str, Parent]) -> dict[str, Position]:
-    """All by path."""
+def _distances(git: Git, onto: str, tips: list[str]) -> dict[str, list[int]]:
+    """By tip: the commits that it is ahead, those that it is behind, and those at which its own meet the rest."""
+    graph = history.since_fork(git, onto, tips) if tips != [onto] else {}
+    lacking, held = behind(graph, onto, tips), reachable(graph, onto) if onto in graph else set()
+    found = {}
+    for tip in tips:
+        own = reachable(graph, tip) - held if tip in graph else set()
+        forks = {parent for commit in own for parent in graph[commit]} - own
+        found[tip] = [len(own), lacking[tip], len(forks)]
+    return found
+
+
+def _positions(lineage: Lineage, tips: dict[str, str]) -> dict[str, Position]:
+    """Both by path."""
+    repo, parents = lineage.repo, _parents(lineage, [one for one in lineage.worktrees if one.path in tips])
     by_parent: dict[str, list[str]] = {}
     for path, parent in parents.items():
         by_parent.setdefault(parent.name, []).append(path)
     found = {}
     for name, paths in by_parent.items():
-        onto, own_tips = lineage.form_of(name), {tips[path] for path in paths}
-        graph = history.since_fork(lineage.repo.git, onto.tip, own_tips) if own_tips != {onto.tip} else {}
-        lacking, held = behind(graph, onto.tip, own_tips), reachable(graph, onto.tip) if onto.tip in graph else set()
+        onto, own_tips = lineage.form_of(name), sorted({tips[path] for path in paths})
+        question = "distances", onto.tip, own_tips
+        distances = repo.cache.recall(question, partial(_distances, repo.git, onto.tip, own_tips))
         for path in paths:
-            own = reachable(graph, tips[path]) - held if tips[path] in graph else set()
-            is_related = not own or any(parent not in own for commit in own for parent in graph[commit])
-            found[path] = Position(parents[path], onto, len(own), lacking[tips[path]], is_related)
+            ahead, lacking, forks = distances[tips[path]]
+            found[path] = Position(parents[path], onto, ahead, lacking, is_related=not ahead or forks > 0)
     return found
 
 
@@ -113,13 +130,27 @@ def _candidates(facts: Facts, tips: dict[str, str], positions: dict[str, Positio
     return found
 
 
-def _published(lineage: Lineage, tips: set[str]) -> tuple[dict[str, int], dict[str, str]]:
-    """By tip: how many of its commits no remote has, and its subject."""
-    git = lineage.repo.git
-    subjects = {tip: message.text.partition("\n")[0] for tip, message in history.messages(git, tips).items()}
-    graph = history.unpublished(git, tips) if lineage.repo.remotes and tips else None
-    unpushed = {tip: len(reachable(graph, tip)) if tip in graph else 0 for tip in tips} if graph is not None else {}
-    return unpushed, subjects
+def _subjects(repo: Repo, tips: list[str]) -> dict[str, str]:
+    """By tip."""
+
+    def read() -> dict[str, str]:
+        return {tip: message.text.partition("\n")[0] for tip, message in history.messages(repo.git, tips).items()}
+
+    return repo.cache.recall(("subjects", tips), read)
+
+
+def _unpushed(lineage: Lineage, tips: list[str]) -> dict[str, int]:
+    """By tip: how many of its commits no remote has."""
+    repo = lineage.repo
+    if not repo.remotes or not tips:
+        return {}
+
+    def count() -> dict[str, int]:
+        graph = history.unpublished(repo.git, tips)
+        return {tip: len(reachable(graph, tip)) if tip in graph else 0 for tip in tips}
+
+    published = [tip for ref, tip in lineage.refs.tips.items() if ref.startswith(REMOTES)]
+    return repo.cache.recall(("unpushed", tips, published), count)
 
 
 def find_standings(lineage: Lineage, processes: ProcessTable) -> Standings:
@@ -129,16 +160,12 @@ def find_standings(lineage: Lineage, processes: ProcessTable) -> Standings:
         for one in known
         if (tip := lineage.branches[one.subject].tip if one.subject in lineage.branches else one.head)
     }
-
-    def history_alone() -> tuple[dict[str, Position], tuple[dict[str, int], dict[str, str]]]:
-        parents = _parents(lineage, [one for one in known if one.path in tips])
-        return _positions(lineage, tips, parents), _published(lineage, set(tips.values()))
-
+    commits = sorted(set(tips.values()))
     facts, from_history = both(
         lambda: observe_worktrees(lineage.context, lineage.refs, lineage.worktrees, processes, with_main=True),
-        history_alone,
+        lambda: (_positions(lineage, tips), _unpushed(lineage, commits), _subjects(lineage.repo, commits)),
     )
-    positions, (unpushed, subjects) = from_history
+    positions, unpushed, subjects = from_history
     found, error = {}, None
     try:
         with with_scratch_objects(lineage.repo) as scratch:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from git_coppice.config.context import Context, Folder, absolute, context_if_any
 from git_coppice.config.load import Loaded, user_settings
 from git_coppice.model.errors import CoppiceError, UsageError, os_errors_as_ours, unexpected
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Finding
 from git_coppice.model.plan import Plan, Verdicts
 from git_coppice.model.selection import Approvals, Selection, Spare, Take
 from git_coppice.model.settings import REPORT_SUFFIXES, Settings
 from git_coppice.model.steps import Outcome, Recovery
 from git_coppice.model.units import DAY, seconds
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.discover import is_excluded
 from git_coppice.observe.freshness import old_views
 from git_coppice.observe.repositories import Broken, Found, open_repositories, with_budget

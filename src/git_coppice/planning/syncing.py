@@ -14,6 +14,7 @@ from git_coppice.observe.proof.partly import Work, own_work
 from git_coppice.observe.usage import ProcessTable, with_usage
 from git_coppice.planning.committing import merge_message
 from git_coppice.planning.lineage import Lineage
+from git_coppice.planning.moving import overwriting_obstacles
 from git_coppice.planning.replaying import Method, Rebase, Replayed, Replayer
 from git_coppice.rules.moves import checkout_obstacle, rewriting_obstacle, unasked_obstacle
 from git_coppice.system.threads import alongside
@@ -88,7 +89,7 @@ class SyncPlanner:
 
     def _settle(self, updates: Sequence[Update]) -> None:
         moves = {update.branch: (update.old, update.new) for update in updates if update.new}
-        obstacles = self._lineage.overwriting_obstacles(self._scratch, moves)
+        obstacles = overwriting_obstacles(self._lineage, self._scratch, moves)
         for update in updates:
             if update.replayed and not update.replayed.tip:
                 obstacles[update.branch] = Finding(

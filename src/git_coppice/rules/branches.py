@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
-from git_coppice.model.facts import Branch, Facts, Worktree
+from git_coppice.model.facts import Branch, Facts
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.plan import BranchVerdict
 from git_coppice.model.selection import Approvals, Selection
+from git_coppice.model.worktree import Worktree
 from git_coppice.rules.work import merge_finding, work_obstacle
 
 

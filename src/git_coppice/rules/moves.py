@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-from git_coppice.model.facts import Branch, Worktree
+from git_coppice.model.facts import Branch
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.text import some
+from git_coppice.model.worktree import Worktree
 
 
 def rewriting_obstacle(branch: Branch) -> Finding | None:

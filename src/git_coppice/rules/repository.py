@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from git_coppice.model.facts import Facts, Worktree
+from git_coppice.model.facts import Facts
 from git_coppice.model.plan import Verdicts
 from git_coppice.model.selection import Approvals, Selection, Take
+from git_coppice.model.worktree import Worktree
 from git_coppice.rules.branches import checkouts, judge_branches
 from git_coppice.rules.work import without_disbelieved
 from git_coppice.rules.worktrees import judge_worktree

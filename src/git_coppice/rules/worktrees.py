@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from git_coppice.model.facts import Absence, Facts, Orphan, Proof, Worktree
+from git_coppice.model.facts import Facts, Proof
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.plan import WorktreeVerdict
 from git_coppice.model.selection import Approval, Approvals, Selection, Spare, Take, Targets
 from git_coppice.model.text import some
 from git_coppice.model.units import DAY
+from git_coppice.model.worktree import Absence, Orphan, Worktree
 from git_coppice.rules.work import merge_finding, work_obstacle
 
 # Freeing a cache does no harm to uncommitted work.

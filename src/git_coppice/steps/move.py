@@ -11,9 +11,9 @@ from git_coppice.git.switching import Switch, in_the_way
 from git_coppice.git.worktrees import read_worktrees
 from git_coppice.git.writes import RefUpdate
 from git_coppice.model.errors import CoppiceError, os_errors_as_ours
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Finding, Reason, failed
 from git_coppice.model.steps import IN_EFFECT, Action, Description, State
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import forms_of, with_case_twins
 from git_coppice.observe.worktrees import find_worktrees, link_problem
 from git_coppice.oplog.kind import Kind

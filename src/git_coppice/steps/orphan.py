@@ -8,10 +8,10 @@ from typing import NamedTuple
 from git_coppice.caches.names import is_ignored
 from git_coppice.git.held import held_files
 from git_coppice.git.unindexed import read_unindexed
-from git_coppice.model.facts import Orphan
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.selection import Approval
 from git_coppice.model.steps import Action, Description, State
+from git_coppice.model.worktree import Orphan
 from git_coppice.observe.recheck import recheck
 from git_coppice.oplog.journal import Journal
 from git_coppice.steps.folder import FolderKind

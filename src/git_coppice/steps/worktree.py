@@ -16,10 +16,10 @@ from git_coppice.git.repo import Repo
 from git_coppice.git.worktrees import read_index, read_worktrees
 from git_coppice.git.writes import DeletedRef
 from git_coppice.model.errors import CoppiceError
-from git_coppice.model.facts import Worktree
 from git_coppice.model.findings import Finding, Reason, failed
 from git_coppice.model.selection import Approval, Approvals
 from git_coppice.model.steps import IN_EFFECT, Action, Description, State
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.recheck import recheck
 from git_coppice.oplog.journal import Journal
 from git_coppice.oplog.operation import Operation

@@ -2,7 +2,7 @@
 
 import os
 import time
-from calendar import timegm
+from datetime import datetime
 from typing import NamedTuple
 
 from git_coppice.frontends.text.terminal import Screen, cells, fit, short_command, short_path
@@ -37,7 +37,7 @@ def _pull_request(row: StatusRow) -> str:
 
 
 def cells_of(row: StatusRow) -> Cells:
-    idle = time.time() - timegm(time.strptime(row["last_activity"][:19], "%Y-%m-%dT%H:%M:%S"))
+    idle = time.time() - datetime.fromisoformat(row["last_activity"]).timestamp()
     texts = (
         name_of(row),
         row["state"].replace("_", " "),

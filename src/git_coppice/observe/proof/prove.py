@@ -1,12 +1,13 @@
 """Judging commits against the bases, in a number of processes that does not depend on how many there are."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from git_coppice.git.history import beyond
 from git_coppice.git.repo import Repo
 from git_coppice.model.facts import Base, Gap, MergeState, Proof
 from git_coppice.observe.proof.graph import BaseHistory, Divergence, divergences
+from git_coppice.system.fact_cache import NO_CACHE
 
 # Between bases the best answer stands. Between the forms of one base, a revert that either has seen does.
 _BETWEEN_BASES = (MergeState.SQUASHED, MergeState.REVERTED, MergeState.UNKNOWN, MergeState.UNMERGED)
@@ -105,10 +106,7 @@ def _best_by_content(repo: Repo, comparisons: list[Comparison], tips: list[str])
     return proofs
 
 
-def prove(repo: Repo, tips: Collection[str], bases: Collection[Base]) -> dict[str, Proof]:
-    """`tips` must be commits that exist."""
-    if not bases:
-        return {}
+def _prove(repo: Repo, tips: Collection[str], bases: Collection[Base]) -> dict[str, Proof]:
     # Here and below in reverse, so that of several bases that hold a commit, the first is the one named.
     proofs = {base.tip: Proof(MergeState.MERGED, base, 0) for base in reversed(list(bases))}
     tips = set(tips) - proofs.keys()
@@ -122,3 +120,27 @@ def prove(repo: Repo, tips: Collection[str], bases: Collection[Base]) -> dict[st
     if unproved:
         proofs |= _best_by_content(repo, comparisons, unproved)
     return proofs
+
+
+def _plain(proof: Proof) -> list[Any]:
+    state, base, unique, landed_in, reverted_in, gap, _ = proof
+    return [state.value, base and list(base), unique, landed_in, reverted_in, gap and gap.name]
+
+
+def _from_plain(fields: list[Any]) -> Proof:
+    state, base, unique, landed_in, reverted_in, gap = fields
+    return Proof(MergeState(state), base and Base(*base), unique, landed_in, reverted_in, gap and Gap[gap])
+
+
+def prove(repo: Repo, tips: Collection[str], bases: Collection[Base]) -> dict[str, Proof]:
+    """`tips` must be commits that exist."""
+    if not bases:
+        return {}
+    if repo.cache is NO_CACHE:
+        return _prove(repo, tips, bases)
+    # They are kept as one fact, because the tries that a tip gets depend on how many others there are.
+    plain = repo.cache.recall(
+        ("proofs", sorted(tips), list(bases)),
+        lambda: {tip: _plain(proof) for tip, proof in _prove(repo, tips, bases).items()},
+    )
+    return {tip: _from_plain(fields) for tip, fields in plain.items()}

@@ -7,7 +7,8 @@ from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git
 from git_coppice.git.scratch import with_parent, with_scratch_objects
 from git_coppice.git.snapshots import snapshot
-from git_coppice.model.facts import Base, Worktree
+from git_coppice.model.facts import Base
+from git_coppice.model.worktree import Worktree
 from git_coppice.system.files import with_parents
 
 _MOST_COMMITS = 20

@@ -16,7 +16,7 @@ from git_coppice.frontends.cli import output
 from git_coppice.frontends.cli.parser import Parser
 from git_coppice.frontends.text.results import cleanup_text
 from git_coppice.model.selection import approvals_from
-from git_coppice.observe.names import context_for
+from git_coppice.observe.stray_names import context_for
 
 
 def add_options(parser: Parser) -> None:
