@@ -87,3 +87,21 @@ def test_a_branch_that_gains_a_dependent_or_protection_stays(world, repo, action
     repo.merged("done")
     result = repo.data("sweep", "--apply", env=world.before_git("pack-objects", f"git -C {repo.path} {action}"))
     assert row(result, "done")[0] == "refused"
+
+
+def test_a_branch_checked_out_as_it_is_deleted_comes_back_after_a_kill(world, repo):
+    repo.merged("racing"), repo.merged("quiet")
+    tip = repo.tip("racing")
+    checking_out_then_killing = f"""
+    case " $* " in *" update-ref "*)
+        cat >{world.root}/asked
+        grep -q racing {world.root}/asked || exec "$REAL" "$@" <{world.root}/asked
+        "$REAL" -C {repo.path} worktree add -q {world.root}/late racing
+        "$REAL" "$@" <{world.root}/asked
+        kill -9 $PPID; exit
+    esac"""
+    repo.coppice("sweep", "--apply", env=world.shim(checking_out_then_killing), code=-9)
+    assert repo.branches() == {"main"}
+    repo.coppice("sweep", "--apply")
+    assert (repo.branches(), repo.tip("racing")) == ({"main", "racing"}, tip)
+    assert [one["name"] for one in repo.data("undo")["restored"]] == ["quiet"]

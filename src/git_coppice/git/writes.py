@@ -1,6 +1,5 @@
 """Changing local refs and their logs."""
 
-import os
 import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -10,8 +9,7 @@ from git_coppice.git.objects import describe
 from git_coppice.git.refs import log_entries, logged_commits, read_reflogs, reflog_path
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, lines
-from git_coppice.system.encoding import encode
-from git_coppice.system.files import make_folders
+from git_coppice.system.files import write_atomic
 
 UNDO_MESSAGE = "coppice: undo"
 
@@ -82,7 +80,4 @@ def restore_reflogs(repo: Repo, saved: dict[str, str]) -> None:
     for ref, current in read_reflogs(repo, saved).items():
         if not current.startswith(saved[ref]):
             since = re.sub(rf"(?m)^0+ .*\t{UNDO_MESSAGE}\n", "", current)
-            path = reflog_path(repo, ref)
-            make_folders(os.path.dirname(path))
-            with open(path, "wb") as file:
-                file.write(encode(saved[ref] + since))
+            write_atomic(reflog_path(repo, ref), saved[ref] + since, durable=False)

@@ -180,8 +180,10 @@ class RefKind(Kind[RefChange]):
             updates = [RefUpdate(step.ref, step.old, step.new) for step in by_ref.values()]
             for ref, failure in writes.update_refs(self.repo.git, updates, message).items():
                 self._stop_for(by_ref[ref], failure)
-        # update-ref cannot see a checkout that began after the last look.
-        changed = [step for step in steps if step.old and not self.is_stopped(step)]
+        self._give_back_those_checked_out([step for step in steps if step.old and not self.is_stopped(step)])
+
+    def _give_back_those_checked_out(self, changed: Sequence[RefChange]) -> None:
+        """update-ref cannot see a checkout that began after the last look."""
         checked_out = self._checkouts(changed) if changed else {}
         seized = [step for step in changed if step.branch in checked_out]
         self._put_back(seized)
@@ -202,6 +204,9 @@ class RefKind(Kind[RefChange]):
         return {step.ref for step in steps if step.reflog and reflogs[step.ref].startswith(step.reflog)}
 
     def settle(self, steps: Sequence[RefChange]) -> Iterable[RefChange]:
+        if self.operation.is_recovery:  # the run may have been killed before its own look
+            cut_short = [step for step in _deletions(steps) if self.journal.state(step) is State.PLANNED]
+            self._give_back_those_checked_out(cut_short)
         tips = read_refs(self.repo.git).tips
         elsewhere = [step for step in _deletions(steps) if tips.get(step.ref, step.old) != step.old]
         never_deleted = self._was_never_deleted(elsewhere)
