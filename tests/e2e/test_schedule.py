@@ -64,6 +64,7 @@ def test_cron_from_install_to_removal(world, crontab):
 
 def test_print_and_bad_input_install_nothing(world, repo, crontab):
     assert f" {repo.path} " in repo.coppice("schedule", "install", "--print").stdout
+    assert "still writes" in repo.coppice("schedule", "install", "--print", "--no-report").stderr
     repo.coppice("schedule", "install", "--at", "25:00", code=2)
     repo.coppice("schedule", "install", "nowhere", code=1)
     repo.coppice("schedule", "install", "--protect", "a\n* * * * * evil", code=2)

@@ -178,6 +178,7 @@ def _install_job(backend: str, job: Nightly, at: str, report: str) -> list[str]:
 def install(
     folder: Folder | None, options: Options, at: str, backend: str | None, *, only_print: bool
 ) -> ScheduleResult:
+    declined_a_report = options.report == ""
     options = _job_options(folder, options)
     recorded = environment.record()
     job = _nightly(options, at, recorded, "--apply")
@@ -194,6 +195,8 @@ def install(
     result["files"] = BACKENDS[backend].files(job)
     result["preview"] = preview(dry_run, BACKENDS[backend].inherited())
     result["notes"] += recorded.notes
+    if declined_a_report:
+        result["notes"].append(f"`schedule status` knows the job's runs by their report, so it still writes {report}")
     for executable in filter(search_path.is_temporary, _programs(job.command)):
         result["notes"].append(f"{executable} is in a temporary place, and the job fails once it is gone")
     if not only_print:
