@@ -60,6 +60,19 @@ def test_completion_of_commands_options_and_names(repo, shell):
     child.close(force=True)
 
 
+@pytest.mark.parametrize("typed", ["web:", "web:da"])
+def test_completion_of_a_name_in_another_repository(world, repo, shell, typed):
+    name, options, init = shell
+    tree = world.repo("web").worktree("dark-mode")
+    repo.worktree("darker")
+    world.settings(f'[sweep]\nroots = ["{world.code}"]')
+    child = terminal(repo, name, *options, "-i")
+    child.sendline(init)
+    child.sendline(f"coppice path {typed}\t")
+    child.expect_exact(str(tree.path))
+    child.close(force=True)
+
+
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_the_progress_bar_and_colour(repo, env, coloured):
     repo.merged("done")
