@@ -74,6 +74,17 @@ def test_the_table_fits_and_cuts_no_command(world, busy, width):
     )
 
 
+def test_a_narrow_table_gives_a_row_no_more_lines_than_it_needs(repo):
+    for name in ("one", "two", "three"):
+        repo.topic(name, edit(5, name))
+    write(repo.topic("drafting").path / "draft")
+    lines = repo.coppice("status", env={"COLUMNS": "80"}).stdout.splitlines()
+    (first,) = [number for number, line in enumerate(lines) if line.startswith("  one ")]
+    assert lines[first].endswith("coppice merge one")
+    assert lines[first + 1] == f"    collides with three, two in {APP}"
+    assert f"    git -C {repo.path}-worktrees/drafting status" in lines
+
+
 def test_only_a_real_conflict_between_two_is_a_collision(repo):
     repo.topic("a", edit(5)), repo.topic("b", edit(5, "other")), repo.topic("apart", edit(30))
     repo.topic("same", edit(30))

@@ -3,15 +3,16 @@
 import os
 import time
 from datetime import datetime
-from typing import NamedTuple
 
-from git_coppice.frontends.text.terminal import Screen, cells, fit, short_command, short_path
+from git_coppice.frontends.text.terminal import Screen, cells, fit, fit_sentence, short_command, short_path
 from git_coppice.model.answers import RepositoryStatus, StatusResult, StatusRow
 from git_coppice.model.text import count, some, visible
 from git_coppice.model.units import age
 
 _HEADINGS = ("WORKTREE", "STATE", "AHEAD", "BEHIND", "CHANGES", "LINES", "AGENT", "ACTIVE", "PR", "NEXT", "WORK")
-_DROPPED_FIRST = ("LINES", "ACTIVE", "BEHIND", "AGENT", "PR", "CHANGES", "AHEAD")
+_MINOR = ("LINES", "ACTIVE", "BEHIND", "AGENT")  # these give way to the next command
+_DROPPED_FIRST = (*_MINOR, "PR", "CHANGES", "AHEAD")
+SENTENCES = ("WORK", "EVIDENCE")  # the latter is the dashboard's
 _FIGURES = ("AHEAD", "BEHIND", "CHANGES")
 _COLOURS = {"conflicts": "red", "unknown": "red", "missing": "red", "in_progress": "yellow", "ready": "green"}
 _COLOURS |= {"landed": "green", "base": "dim", "new": "dim"}
@@ -57,61 +58,66 @@ def remarks(row: StatusRow) -> list[tuple[str, str]]:
     found = [("dim", row["detail"])] if row["detail"] else []
     if row["conflicts"]:
         found.append(("red", f"conflicts with {row['parent'] or 'its remote'} in {some(row['conflicts'], 3)}"))
-    for other in row["collisions"][:_MOST_COLLISIONS]:
-        name = other["branch"] or os.path.basename(other["path"])
-        found.append(("yellow", f"collides with {name} in {some(other['files'], 3)}"))
-    if rest := len(row["collisions"][_MOST_COLLISIONS:]):
+    by_files: dict[str, list[str]] = {}
+    for other in row["collisions"]:
+        by_files.setdefault(some(other["files"], 3), []).append(other["branch"] or os.path.basename(other["path"]))
+    collisions = list(by_files.items())
+    found += [
+        ("yellow", f"collides with {some(names, 3)} in {files}") for files, names in collisions[:_MOST_COLLISIONS]
+    ]
+    if rest := sum(len(names) for _, names in collisions[_MOST_COLLISIONS:]):
         found.append(("yellow", f"and with {rest:,} more"))
     return [(colour, visible(text)) for colour, text in found]
-
-
-class _Layout(NamedTuple):
-    widths: dict[str, int]  # of the columns that are shown
-    has_next_below: bool
 
 
 def _needed(widths: dict[str, int]) -> int:
     return sum(len(_GAP) + width for width in widths.values())
 
 
-def _layout(table: list[Cells], room: int | None) -> _Layout:
+def _room_for_next(table: list[Cells], widths: dict[str, int], room: int) -> int:
+    """A longer command goes below its row. If most would, all do."""
+    needed = _needed({heading: width for heading, width in widths.items() if heading not in (*_MINOR, "NEXT")})
+    lengths = [max(cells(row["NEXT"]), len("NEXT")) for row in table if row["NEXT"]]
+    fitting = [length for length in lengths if needed + len(_GAP) + length <= room]
+    return max(fitting) if fitting and 2 * len(fitting) >= len(lengths) else 0
+
+
+def _widths(table: list[Cells], room: int | None) -> dict[str, int]:
+    """Of the columns that are shown."""
     used = [heading for heading in _HEADINGS if any(row[heading] for row in table)]
     widths = {heading: max(len(heading), *(cells(row[heading]) for row in table)) for heading in used}
-    if room is None:
-        return _Layout(widths, has_next_below=False)
+    if room is None or not table:
+        return widths
     widths["WORKTREE"] = min(widths["WORKTREE"], max(_LONGEST_NAME, room // 4))
     work = widths.pop("WORK", 0)
-    least = {heading: width for heading, width in widths.items() if heading not in _DROPPED_FIRST[:4]}
-    has_next_below = _needed(least) > room
-    if has_next_below:
-        widths.pop("NEXT", None)
+    widths["NEXT"] = _room_for_next(table, widths, room)
+    if not widths["NEXT"]:
+        del widths["NEXT"]
     for heading in _DROPPED_FIRST:
         if _needed(widths) > room:
             widths.pop(heading, None)
     left = room - _needed(widths) - len(_GAP)
     if work and left >= min(work, _LEAST_FOR_WORK):
         widths["WORK"] = min(work, left)
-    return _Layout(widths, has_next_below)
+    return widths
 
 
-def _cell(heading: str, text: str, width: int) -> str:
+def cell(heading: str, text: str, width: int) -> str:
     if heading in _FIGURES:
         return text.rjust(width)
-    if heading == "WORK" and cells(text) > width:  # a sentence is known by its beginning
-        while cells(text) >= width:
-            text = text[:-1]
-        return f"{text}…"
-    return fit(text, width)
+    return fit_sentence(text, width) if heading in SENTENCES else fit(text, width)
 
 
-def _lines(row: StatusRow, own: Cells, layout: _Layout, screen: Screen) -> list[str]:
-    shown = {heading: _cell(heading, own[heading], width) for heading, width in layout.widths.items()}
+def _lines(row: StatusRow, own: Cells, widths: dict[str, int], screen: Screen) -> list[str]:
+    has_next_below = cells(own["NEXT"]) > widths.get("NEXT", 0)
+    inline = own | {"NEXT": ""} if has_next_below else own
+    shown = {heading: cell(heading, inline[heading], width) for heading, width in widths.items()}
     if colour := _COLOURS.get(row["state"]):
         shown["STATE"] = screen.paint(colour, shown["STATE"])
     lines = [("* " if row["current"] else "  ") + _GAP.join(shown.values()).rstrip()]
     room = (screen.width or 1000) - 4
     lines += ["    " + screen.paint(colour, fit(text, room).rstrip()) for colour, text in remarks(row)]
-    if layout.has_next_below and own["NEXT"]:
+    if has_next_below:
         lines.append("    " + screen.paint("dim", own["NEXT"]))
     return lines
 
@@ -127,13 +133,13 @@ def status_text(result: StatusResult, screen: Screen) -> str:
     shown = [one for one in repositories if len(repositories) == 1 or not _is_quiet(one)]
     table = {row["path"]: cells_of(row) for one in shown for row in one["worktrees"]}
     lines = []
-    layout = _layout(list(table.values()), screen.width) if table else _Layout({}, has_next_below=False)
+    widths = _widths(list(table.values()), screen.width)
     if table:
-        headings = _GAP.join(_cell(heading, heading, width) for heading, width in layout.widths.items())
+        headings = _GAP.join(cell(heading, heading, width) for heading, width in widths.items())
         lines.append(screen.paint("dim", f"  {headings}".rstrip()))
     for one in shown:
         lines.append(screen.paint("bold", short_path(one["path"])))
-        lines += [line for row in one["worktrees"] for line in _lines(row, table[row["path"]], layout, screen)]
+        lines += [line for row in one["worktrees"] for line in _lines(row, table[row["path"]], widths, screen)]
         lines += [f"  {screen.paint('yellow', 'note:')} {visible(note)}" for note in one["notes"]]
         if error := one["error"]:
             lines.append(f"  {screen.paint('red', 'failed:')} {visible(error['message'])}")

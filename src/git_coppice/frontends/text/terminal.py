@@ -66,6 +66,16 @@ def fit(text: str, width: int) -> str:
     return f"{start}…{end}{padding}"
 
 
+def fit_sentence(text: str, width: int) -> str:
+    """Pad to a width, or cut off the end: a sentence is known by its beginning."""
+    if cells(text) > width:
+        text = text[:width]
+        while text and cells(text) >= width:
+            text = text[:-1]
+        text += "…"
+    return fit(text, width)
+
+
 def _narrowed(widths: list[int], room: int, elastic: int | None) -> list[int]:
     widths = list(widths)
     while sum(widths) > room and (widest := max(widths[:elastic])) > _NARROWEST_COLUMN:

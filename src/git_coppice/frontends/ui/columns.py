@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from git_coppice.frontends.text.terminal import cells, fit
+from git_coppice.frontends.text.status import SENTENCES
+from git_coppice.frontends.text.terminal import cells
 from git_coppice.frontends.ui.source import Entry
 
 GAP = "  "
 _ORDER = ("NAME", "KIND", "STATE", "NOTE", "AHEAD", "BEHIND", "CHANGES", "AGENT", "ACTIVE", "PR", "WORK", "EVIDENCE")
 _DROPPED_FIRST = ("ACTIVE", "BEHIND", "AGENT", "AHEAD", "CHANGES", "PR")
-_FIGURES = ("AHEAD", "BEHIND", "CHANGES")
-_SENTENCES = ("WORK", "EVIDENCE")  # they take the room that is left
 _LEAST_FOR_SENTENCE = 12
 
 
@@ -21,7 +20,7 @@ def widths_for(entries: Sequence[Entry], room: int) -> dict[str, int]:
             widths[heading] = max(widest, len(heading))
     if "NAME" in widths:
         widths["NAME"] = min(widths["NAME"], max(room * 2 // 5, len("NAME")))
-    sentences = [heading for heading in _SENTENCES if widths.pop(heading, 0)]
+    sentences = [heading for heading in SENTENCES if widths.pop(heading, 0)]  # they take the room that is left
 
     def left() -> int:
         return room - sum(width + len(GAP) for width in widths.values())
@@ -33,14 +32,3 @@ def widths_for(entries: Sequence[Entry], room: int) -> dict[str, int]:
         if left() >= _LEAST_FOR_SENTENCE:
             widths[heading] = left()
     return widths
-
-
-def cell(heading: str, text: str, width: int) -> str:
-    if heading in _FIGURES:
-        return text.rjust(width)
-    if heading in _SENTENCES and cells(text) > width:  # a sentence is known by its beginning
-        text = text[:width]
-        while cells(text) >= width:
-            text = text[:-1]
-        text += "…"
-    return fit(text, width)

@@ -12,8 +12,9 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from git_coppice.frontends.text.status import cell
 from git_coppice.frontends.text.terminal import fit, short_path
-from git_coppice.frontends.ui.columns import GAP, cell, widths_for
+from git_coppice.frontends.ui.columns import GAP, widths_for
 from git_coppice.frontends.ui.lines import Line
 from git_coppice.frontends.ui.source import Entry, Group, Key
 from git_coppice.model.text import visible
