@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from git_coppice.config.context import open_context
 from git_coppice.git import history, patches
+from git_coppice.git.objects import empty_tree
 from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
 from git_coppice.model.facts import Base
 from git_coppice.model.worktree import Worktree
@@ -70,7 +71,7 @@ def diff_of(repository: str, name: str) -> Diff:
     start = work.tip
     if work.tip and parent:
         start = next(iter(history.common_ancestors(repo.git, [work.tip, parent.tip])), None)
-    start = start or patches.empty_tree(repo.git)
+    start = start or empty_tree(repo.git)
     if checkout and checkout.changes:
         patch = patches.up_to_files(repo, start, checkout)
     else:

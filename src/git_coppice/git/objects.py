@@ -17,6 +17,10 @@ class Object(NamedTuple):
     size: int
 
 
+def empty_tree(git: Git) -> str:
+    return git.text("hash-object", "-t", "tree", "--stdin").strip()
+
+
 def revision_range(wanted: Iterable[str], left_out: Iterable[str]) -> bytes:
     """For git's stdin: all that `wanted` reach, less all that `left_out` do."""
     return lines((*wanted, *(f"^{commit}" for commit in left_out)))

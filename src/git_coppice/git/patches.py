@@ -47,10 +47,6 @@ def _diff(git: Git, *revisions: str, paths: Sequence[str] = ()) -> Patch:
     return Patch(records(decode(output)), is_cut)
 
 
-def empty_tree(git: Git) -> str:
-    return git.text("hash-object", "-t", "tree", "--stdin").strip()
-
-
 def between(repo: Repo, start: str, tip: str) -> Patch:
     return _diff(repo.git, start, tip)
 

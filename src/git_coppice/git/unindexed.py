@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection
 
 from git_coppice.git.failures import complaint, unseen_paths
+from git_coppice.git.objects import empty_tree
 from git_coppice.git.run import Git, lines, records
 from git_coppice.git.worktrees import Status
 from git_coppice.system.encoding import decode, encode
@@ -18,7 +19,7 @@ def tracked_on_any_branch(git: Git, names: Collection[str]) -> dict[str, str]:
     trees = set(git.text("for-each-ref", "--format=%(tree)", "refs/heads", "refs/remotes").split()) if names else set()
     if not trees:
         return {}
-    empty = git.text("hash-object", "-t", "tree", "--stdin").strip()
+    empty = empty_tree(git)
     pathspecs = names if len(names) <= _MOST_PATHSPECS else {name.partition("/")[0] for name in names}
     listing = ("diff-tree", "--stdin", "-r", "-z", "--", *pathspecs)
     output = git.at(GIT_LITERAL_PATHSPECS="1").run(*listing, stdin=lines(f"{empty} {tree}" for tree in trees)).out

@@ -32,6 +32,11 @@ def byte_count(amount: str) -> int:
     return int(float(match["number"]) * (1024 if match["binary"] else 1000) ** power)
 
 
+def latest_credible_time() -> float:
+    """An unpacked archive may carry any date."""
+    return time.time() + DAY
+
+
 def iso(moment: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(moment))
 

@@ -2,7 +2,6 @@
 
 import os
 import stat
-import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from git_coppice.git.blobs import blob_id
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import records
 from git_coppice.git.worktrees import read_status
-from git_coppice.model.units import DAY
+from git_coppice.model.units import latest_credible_time
 from git_coppice.model.worktree import Worktree
 from git_coppice.system.files import modified
 from git_coppice.system.folders import is_folder, walk
@@ -49,11 +48,6 @@ def _file_times(path: str, budget: int) -> list[float]:
                 else:
                     times.append(modified(entry.path))
     return times
-
-
-def latest_credible_time() -> float:
-    """An unpacked archive may carry any date."""
-    return time.time() + DAY
 
 
 def last_ignored_write(top: str, ignored: Sequence[str], budget: int) -> float:

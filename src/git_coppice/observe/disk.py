@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from git_coppice.caches.find import Cache, find_caches
 from git_coppice.caches.judge import judge
-from git_coppice.observe.activity import latest_credible_time
+from git_coppice.model.units import latest_credible_time
 from git_coppice.system.control import check_cancelled
 from git_coppice.system.files import with_parents
 from git_coppice.system.folders import is_folder, space, walk

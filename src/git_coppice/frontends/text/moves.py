@@ -1,7 +1,7 @@
 """A sync and a merge, for a terminal."""
 
 from git_coppice.answers.steps import phrase
-from git_coppice.frontends.text.terminal import Screen, columns
+from git_coppice.frontends.text.terminal import Screen, columns, how_to_undo
 from git_coppice.model.answers import MergeResult, SyncedRepository, SyncResult, SyncRow
 from git_coppice.model.text import count, visible
 
@@ -42,7 +42,7 @@ def sync_text(result: SyncResult, screen: Screen) -> str:
     current = sum(row["outcome"] == "current" for one in repositories for row in one["branches"])
     if current or not lines:
         lines.append(f"{count(current, 'branch')} already up to date.")
-    return "\n".join([*lines, f"Undo with: coppice undo {result['operation']}"] if result["operation"] else lines)
+    return "\n".join(lines + how_to_undo(result["operation"]))
 
 
 def merge_text(result: MergeResult) -> str:
@@ -57,6 +57,5 @@ def merge_text(result: MergeResult) -> str:
             lines.append(phrase(step)[0].upper() + phrase(step)[1:] if result["applied"] else f"Would {phrase(step)}")
     lines += [f"Conflict: {name}" for name in result["conflicts"]]
     lines += [f"Note: {note}" for note in result["notes"]]
-    if result["operation"]:
-        lines.append(f"Undo with: coppice undo {result['operation']}")
+    lines += how_to_undo(result["operation"])
     return "\n".join(map(visible, lines))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from git_coppice.frontends.text.terminal import Screen, cells, fit, short_command, short_path
+from git_coppice.frontends.text.terminal import Screen, cells, fit, how_to_undo, short_command, short_path
 from git_coppice.model.answers import ReclaimItem, ReclaimResult
 from git_coppice.model.text import command, count, some, visible
 from git_coppice.model.units import size
@@ -86,7 +86,7 @@ def _ending(result: ReclaimResult, screen: Screen) -> list[str]:
     lines.append(
         screen.paint("bold", f"Freed {size(summary['freed_bytes'])}. The trash holds {size(summary['trash_bytes'])}.")
     )
-    return [*lines, f"Undo with: coppice undo {result['operation']}"] if result["operation"] else lines
+    return lines + how_to_undo(result["operation"])
 
 
 def reclaim_text(result: ReclaimResult, screen: Screen, *, verbose: bool = False) -> str:

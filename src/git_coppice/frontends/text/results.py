@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from git_coppice.answers.pull_requests import pull_request_phrase
 from git_coppice.answers.steps import noun, phrase
-from git_coppice.frontends.text.terminal import columns
+from git_coppice.frontends.text.terminal import columns, how_to_undo
 from git_coppice.model.text import count, quote, some, visible
 from git_coppice.model.units import size
 
@@ -71,7 +71,7 @@ def cleanup_text(result: "answers.CleanupResult") -> str:
     summary = f"Saved {saved} ({size(result['saved_bytes'])})"
     if result["freed_bytes"]:
         summary += f"; freed {size(result['freed_bytes'])}"
-    return _text([*lines, summary, f"Undo with: coppice undo {result['operation']}"])
+    return _text([*lines, summary, *how_to_undo(result["operation"])])
 
 
 def undo_text(result: "answers.UndoResult") -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from git_coppice.answers.groups import Group, groups, headline, offers
 from git_coppice.answers.pull_requests import pull_request_phrase
-from git_coppice.frontends.text.terminal import Screen, cells, columns
+from git_coppice.frontends.text.terminal import Screen, cells, columns, how_to_undo
 from git_coppice.model.answers import RepositoryResult, SweepResult, VaultResult
 from git_coppice.model.text import count, some, visible
 from git_coppice.model.units import size
@@ -102,8 +102,8 @@ def _ending(result: SweepResult, screen: Screen, *, verbose: bool) -> list[str]:
     if result["report"]:
         lines.append(visible(f"Report: {result['report']}"))
     steps = (step for one in result["repositories"] for step in one["steps"])
-    if result["operation"] and any(step["outcome"] not in ("freed", "refused") for step in steps):
-        lines.append(f"Undo with: coppice undo {result['operation']}")
+    if any(step["outcome"] not in ("freed", "refused") for step in steps):
+        lines += how_to_undo(result["operation"])
     return lines
 
 

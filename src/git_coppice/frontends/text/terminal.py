@@ -34,6 +34,11 @@ def short_command(command: str) -> str:
     return visible(re.sub(f"(?<= ){re.escape(home)}/", "~/", command))
 
 
+def how_to_undo(operation: str | None) -> list[str]:
+    """A last line, if anything was done."""
+    return [f"Undo with: coppice undo {operation}"] if operation else []
+
+
 def cells(text: str) -> int:
     """How wide a text is on a terminal."""
     if text.isascii():

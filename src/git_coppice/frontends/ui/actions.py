@@ -13,7 +13,7 @@ from git_coppice.commands.merge import MergeOrder, manner_from, propose_merge
 from git_coppice.commands.sync import SyncOrder, propose_sync
 from git_coppice.frontends.text.moves import merge_text, sync_text
 from git_coppice.frontends.text.results import cleanup_text, keep_text, undo_text
-from git_coppice.frontends.text.terminal import Screen, short_path
+from git_coppice.frontends.text.terminal import Screen, how_to_undo, short_path
 from git_coppice.frontends.ui.lines import Line, listed, plain, refusal
 from git_coppice.frontends.ui.source import Entry
 from git_coppice.model.answers import SweepResult
@@ -126,9 +126,8 @@ def _removal_text(result: SweepResult) -> str:
         if one["error"]:
             refused.append(f"Failed in {one['path']}: {one['error']['message']}")
         rest += [f"Note: {note}" for note in one["notes"]]
-    if result["operation"]:
-        rest.append(f"Undo with: coppice undo {result['operation']}")
-    elif result["applied"]:
+    rest += how_to_undo(result["operation"])
+    if result["applied"] and not result["operation"]:
         refused.append("Nothing was removed.")
     return "\n".join([*refused, *rest])
 
