@@ -9,7 +9,7 @@ import time
 
 from fixtures import History, add_worktrees, git, home_folder, with_branches
 from mcp import Client, StdioServerParameters
-from timing import COPPICE, peak_megabytes, race, run, show
+from timing import COPPICE, race, run, seconds_and_megabytes, show
 
 import git_coppice
 
@@ -51,7 +51,7 @@ def proving(folder):
     for count in (1000, 10_000):
         command = [COPPICE, "-C", with_branches(folder / str(count), count, files=1600), "sweep", "--squashed"]
         taken = median(lambda command=command: run(command), 3)
-        print(f"  {count:,} branches: {show(taken)}, {peak_megabytes(command)} MB")
+        print(f"  {count:,} branches: {show(taken)}, {seconds_and_megabytes(command)[1]} MB")
 
 
 def _nights(folder, count):
@@ -74,7 +74,7 @@ def _nights(folder, count):
             f"  {count} repositories, night {night}: {show(taken)}, {summary['deleted']} deleted, "
             f"{len(result['vault']['changed'])} notes written"
         )
-    print(f"    {peak_megabytes(command)} MB")
+    print(f"    {seconds_and_megabytes(command, codes=(1,))[1]} MB")
 
 
 def nights(folder):
@@ -97,6 +97,9 @@ async def _through_mcp(repo, names):
 
         for name in itertools.islice(names, 3):
             await call("list", "list_worktrees"), await call("why", "why", name="b1"), await call("sweep", "plan_sweep")
+            await call("status", "status"), await call("reclaim", "plan_reclaim")
+            await call("sync --all --dry-run", "plan_sync", all=True)
+            await call("merge --dry-run", "plan_merge", name="b2")
             await call("create", "create_worktree", name=name)
             await call("cleanup", "apply_plan", plan_id=(await call("plan", "plan_cleanup", name=name))["plan_id"])
             await call("log", "log"), await call("undo", "undo")
@@ -106,6 +109,7 @@ async def _through_mcp(repo, names):
 
 def _interfaces(repo):
     add_worktrees(repo, 3)
+    git(repo.with_name("repo-worktrees") / "b2", "rebase", "-q", "-Xtheirs", "main~")  # so that it merges cleanly
     names, now = (f"task{number}" for number in itertools.count()), {}
 
     def prepare(label):
@@ -123,6 +127,10 @@ def _interfaces(repo):
         "why": command("why", "b1"),
         "sweep": command("sweep"),
         "sweep --notes": command("sweep", "--notes", repo.with_name("vault")),
+        "status": command("status"),
+        "reclaim": command("reclaim"),
+        "sync --all --dry-run": command("sync", "--all", "--dry-run"),
+        "merge --dry-run": command("merge", "b2", "--dry-run"),
         "create": command("create", "NAME"),
         "cleanup": command("cleanup", "NAME"),
         "log": command("log"),
@@ -133,6 +141,10 @@ def _interfaces(repo):
         "list --size": lambda: git_coppice.list_worktrees(repo=repo, size=True),
         "sweep": lambda: git_coppice.sweep(repo=repo),
         "sweep --notes": lambda: git_coppice.sweep(repo=repo, notes=repo.with_name("vault")),
+        "status": lambda: git_coppice.status(repo=repo),
+        "reclaim": lambda: git_coppice.reclaim(repo=repo),
+        "sync --all --dry-run": lambda: git_coppice.sync(repo=repo, all=True, dry_run=True),
+        "merge --dry-run": lambda: git_coppice.merge("b2", repo=repo, dry_run=True),
         "create": lambda: git_coppice.create(now["name"], repo=repo),
         "cleanup": lambda: git_coppice.cleanup(now["name"], repo=repo),
         "undo": lambda: git_coppice.undo(repo=repo),
@@ -142,7 +154,7 @@ def _interfaces(repo):
     columns.append(asyncio.run(_through_mcp(repo, names)))
     for label in commands:
         print(
-            f"    {label:<16}"
+            f"    {label:<22}"
             + "".join(f"{show(column[label]) if label in column else '-':>10}" for column in columns),
             flush=True,
         )

@@ -100,9 +100,9 @@ def reviewed(folder, clones):
 
 
 def squashes(folder, clones):
-    """a first preview of the newest 200 pull requests, at their heads"""
+    """a first preview of the newest 150 pull requests, at their heads"""
     for number, source in enumerate(clones):
-        pull_requests(source, folder / str(number), newest=200)
+        pull_requests(source, folder / str(number), newest=150)
         _race_previews(source.stem, folder / str(number))
 
 

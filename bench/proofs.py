@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from fixtures import git, landings, pull_requests, seal
-from timing import COPPICE, peak_megabytes
+from timing import COPPICE, seconds_and_megabytes
 
 
 def succeeds(repo, *args):
@@ -43,7 +43,7 @@ def measure(source, repo):
         start = time.perf_counter()
         answer = subprocess.run(command, capture_output=True, check=True).stdout
         times.append(time.perf_counter() - start)
-    memory = peak_megabytes(command)
+    _, memory = seconds_and_megabytes(command)
     rows = {row["branch"]: row for row in json.loads(answer)["data"]["repositories"][0]["branches"]}
     rows = {number: rows[f"pr/{number}"] for number in tips}
     labels = landings(repo)

@@ -7,10 +7,13 @@ import time
 from pathlib import Path
 
 COPPICE = Path(sys.executable).with_name("coppice")
-_PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+# A child starts with its parent's peak of memory, so it is started by a small process.
+_MEASURING = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024, done.stderr)
+sys.exit(done.returncode)
 """
 
 
@@ -40,9 +43,10 @@ def race(contenders, rounds, prepare=lambda name: None, check=lambda name, resul
     return {name: statistics.median(taken) for name, taken in times.items()}
 
 
-def peak_megabytes(command):
-    """Of the largest single process, on Linux."""
-    return int(run([sys.executable, "-c", _PEAK, *command]))
+def seconds_and_megabytes(command, codes=(0,)):
+    """The memory is that of the largest single process, on Linux."""
+    seconds, megabytes, *_ = run([sys.executable, "-S", "-c", _MEASURING, *command], codes=codes).split()
+    return float(seconds), int(megabytes)
 
 
 def show(seconds):
