@@ -16,7 +16,7 @@ _SHORTLIST = 8  # commits with the most hints, that the quick ranking compares
 _MOST_WITH_SAME_DATE = 50
 _PROBED_FILES = 2  # for each trial
 _PROBED_LINES = 20  # in each file
-_LARGEST_PROBE = 200_000  # bytes
+_LARGEST_PROBE = 2_000_000  # bytes: enough for a lock file, which takes ten times as long to merge as to read
 _MOST_IN_MEMORY = 40_000_000  # bytes
 
 
