@@ -13,7 +13,7 @@ from git_coppice.caches.proof import Freeable
 from git_coppice.caches.tree import Tree
 from git_coppice.system.control import check_cancelled
 from git_coppice.system.erase import erase_unchanged, make_writable, remove_if_empty
-from git_coppice.system.helpers import WORTH_IT, in_helpers
+from git_coppice.system.helpers import FOR_DELETING, WORTH_IT, in_helpers
 
 
 class Place(NamedTuple):
@@ -68,4 +68,4 @@ def _free_place(place: Place) -> list[int]:
 def free_caches(places: Sequence[Place]) -> list[list[int]]:
     """Returns the bytes freed in each cache of each."""
     folders = (os.path.join(place.top, cache.path) for place in places for cache in place.caches)
-    return in_helpers(_free_place, [(place,) for place in places], count_files(folders, WORTH_IT))
+    return in_helpers(_free_place, [(place,) for place in places], count_files(folders, WORTH_IT), FOR_DELETING)

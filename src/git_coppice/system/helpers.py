@@ -20,6 +20,7 @@ Calls = Sequence[tuple[Any, ...]]
 
 WORTH_IT = 4000  # files
 MOST_HELPERS = min(2 * CORES, 8)  # two a core, as they also wait for the disk
+FOR_DELETING = 8  # helpers, which then do little but wait for the disk
 _HELPER = "import sys; sys.path.insert(0, sys.argv[1]); from git_coppice.system.helpers import serve; serve()"
 
 
@@ -88,9 +89,9 @@ class Helpers:
         return function(*arguments)  # again here, where its error can be raised
 
 
-def in_helpers(function: Callable[..., Result], calls: Calls, files: int) -> list[Result]:
+def in_helpers(function: Callable[..., Result], calls: Calls, files: int, most: int = MOST_HELPERS) -> list[Result]:
     """`function` must be safe to repeat. `files` is about how many all the calls touch."""
     if files < WORTH_IT or len(calls) < 2:
         return [function(*arguments) for arguments in calls]
-    with Helpers() as helpers:
-        return in_threads(lambda arguments: helpers.call(function, *arguments), calls, MOST_HELPERS)
+    with Helpers(most) as helpers:
+        return in_threads(lambda arguments: helpers.call(function, *arguments), calls, most)
