@@ -89,18 +89,35 @@ def test_a_branch_that_gains_a_dependent_or_protection_stays(world, repo, action
     assert row(result, "done")[0] == "refused"
 
 
+def killed_after_deleting(world, branch, just_before=""):
+    return world.shim(f"""
+    case " $* " in *" update-ref "*)
+        cat >{world.root}/asked
+        grep -q {branch} {world.root}/asked || exec "$REAL" "$@" <{world.root}/asked
+        {just_before}
+        "$REAL" "$@" <{world.root}/asked
+        kill -9 $PPID; exit
+    esac""")
+
+
+def test_a_new_branch_under_the_name_of_one_that_a_killed_run_deleted_costs_nothing(world, repo):
+    tip = repo.branch("topic")
+    repo.git("config", "branch.topic.description", "old")
+    repo.coppice("cleanup", "topic", "--delete-unmerged", env=killed_after_deleting(world, "topic"), code=-9)
+    new = repo.worktree("topic")
+    repo.coppice("sweep", "--apply")
+    assert (repo.tip("topic"), repo.git("config", "branch.topic.description", code=1)) == (repo.tip(), "")
+    new.git("branch", "-m", "other")
+    repo.forget()
+    repo.coppice("undo")
+    assert (repo.tip("topic"), repo.git("config", "branch.topic.description")) == (tip, "old")
+
+
 def test_a_branch_checked_out_as_it_is_deleted_comes_back_after_a_kill(world, repo):
     repo.merged("racing"), repo.merged("quiet")
     tip = repo.tip("racing")
-    checking_out_then_killing = f"""
-    case " $* " in *" update-ref "*)
-        cat >{world.root}/asked
-        grep -q racing {world.root}/asked || exec "$REAL" "$@" <{world.root}/asked
-        "$REAL" -C {repo.path} worktree add -q {world.root}/late racing
-        "$REAL" "$@" <{world.root}/asked
-        kill -9 $PPID; exit
-    esac"""
-    repo.coppice("sweep", "--apply", env=world.shim(checking_out_then_killing), code=-9)
+    checking_out = f'"$REAL" -C {repo.path} worktree add -q {world.root}/late racing'
+    repo.coppice("sweep", "--apply", env=killed_after_deleting(world, "racing", checking_out), code=-9)
     assert repo.branches() == {"main"}
     repo.coppice("sweep", "--apply")
     assert (repo.branches(), repo.tip("racing")) == ({"main", "racing"}, tip)

@@ -186,9 +186,10 @@ class RefKind(Kind[RefChange]):
         """update-ref cannot see a checkout that began after the last look."""
         checked_out = self._checkouts(changed) if changed else {}
         seized = [step for step in changed if step.branch in checked_out]
-        self._put_back(seized)
+        failures = self._put_back(seized)
         for step in seized:
-            self.stop(step, Finding(Reason.CHECKED_OUT, checked_out[step.branch or ""]))
+            if step.ref not in failures:  # else it stays done, so that the trash keeps it
+                self.stop(step, Finding(Reason.CHECKED_OUT, checked_out[step.branch or ""]))
 
     def apply(self, steps: Sequence[RefChange]) -> None:
         self._check_with_git(steps)
@@ -205,8 +206,9 @@ class RefKind(Kind[RefChange]):
 
     def settle(self, steps: Sequence[RefChange]) -> Iterable[RefChange]:
         if self.operation.is_recovery:  # the run may have been killed before its own look
+            taken = read_refs(self.repo.git).tips
             cut_short = [step for step in _deletions(steps) if self.journal.state(step) is State.PLANNED]
-            self._give_back_those_checked_out(cut_short)
+            self._give_back_those_checked_out([step for step in cut_short if step.ref not in taken])
         tips = read_refs(self.repo.git).tips
         elsewhere = [step for step in _deletions(steps) if tips.get(step.ref, step.old) != step.old]
         never_deleted = self._was_never_deleted(elsewhere)
