@@ -23,7 +23,7 @@ def trees(repo):
 
 
 def kept(world):
-    return list((world.home / ".cache/coppice/status").iterdir())
+    return list((world.home / ".cache/coppice/status").glob("[!.]*"))
 
 
 def checked_status(repo):
@@ -92,6 +92,20 @@ def test_a_deepened_clone_is_judged_afresh(world, repo, trees):
     assert checked_status(shallow)["one"]["state"] == "ready"
 
 
+@pytest.mark.parametrize("verb", ["merge-tree", "merge-base", "cat-file"])
+def test_nothing_is_kept_from_a_run_in_which_git_failed(world, repo, trees, verb):
+    repo.topic("squashed", edit(50))
+    repo.commit(edit(55)), repo.squash("squashed")
+    repo.coppice("status", env=world.shim(f'case " $* " in *" {verb} "*) exit 137;; esac'), code=None)
+    assert checked_status(repo)["squashed"]["state"] == "landed"
+
+
+def test_a_home_folder_that_is_a_checkout_stays_clean(world, repo, trees):
+    world.git("init", "-q", world.home)
+    repo.coppice("status")
+    assert kept(world) and world.git("-C", world.home, "status", "--porcelain") == "?? .gitconfig"
+
+
 def replace_by(make):
     return lambda file: (file.unlink(), make(file))
 
@@ -145,4 +159,4 @@ def test_it_is_bounded(tmp_path, monkeypatch):
     assert run("one", 0, 1) == 1
     for number in range(20):
         run(str(number), "question", 800)
-    assert 0 < sum(file.stat().st_size for file in tmp_path.iterdir()) <= 3000
+    assert 0 < sum(file.stat().st_size for file in tmp_path.glob("[!.]*")) <= 3000

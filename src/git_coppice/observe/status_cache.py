@@ -4,32 +4,40 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from git_coppice.config.context import Context
 from git_coppice.config.places import cache
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import check_git, records
+from git_coppice.model.events import Event, GitCalled
 from git_coppice.model.release import VERSION
+from git_coppice.system.control import listening
 from git_coppice.system.encoding import decode
 from git_coppice.system.fact_cache import NO_CACHE, FactCache, kept_in
 from git_coppice.system.files import can_read, inside, modified, read_text
 from git_coppice.system.paths import real_path
 
-_RUNS_A_PROGRAM = re.compile(r"merge\.(.+\.driver|renormalize)=")
+_RUNS_A_PROGRAM = re.compile(r"merge\.(.+\.driver=|renormalize(?!=(false|no|off|0)$))")
 _NO_BEARING_ON_MERGES = ("branch.", "GIT_AUTHOR_IDENT=", "GIT_COMMITTER_IDENT=")
 _ATTRIBUTE_FILES = ("GIT_ATTR_SYSTEM=", "GIT_ATTR_GLOBAL=")
 
 
+def _doubt_after_a_failure(facts: FactCache, event: Event) -> None:
+    """Some answers pass over a git that failed. Exit status 1 is a plain "no", and no status is ever kept."""
+    if isinstance(event, GitCalled) and event.exit_status not in (0, 1) and "status" not in event.arguments:
+        facts.doubt()
+
+
 @contextmanager
 def with_status_cache(context: Context) -> Iterator[Context]:
-    """A shallow or a partial clone gets none: a fetch changes its answers about the same commits."""
+    """A shallow or a partial clone gets none, as a fetch changes its answers. Nor does one that would hold it."""
     repo, folder = context.repo, real_path(cache("status"))
-    # A home folder may itself be a checkout, and `status` writes to none.
     if repo.shallow or repo.partial or inside(folder, repo.path):
         yield context
         return
     installation = VERSION, modified(__file__)  # the date tells builds of one version apart
-    with kept_in(folder, repo.common) as facts:
+    with kept_in(folder, repo.common) as facts, listening(partial(_doubt_after_a_failure, facts)):
         yield context._replace(repo=repo._replace(cache=facts.given((installation, check_git()))))
 
 

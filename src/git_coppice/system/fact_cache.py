@@ -12,6 +12,7 @@ Fact = TypeVar("Fact")
 
 LARGEST_FILE = 4 << 20
 LARGEST_FOLDER = 32 << 20
+_IGNORE_FILE = ".gitignore"
 
 
 def _digest(text: str) -> str:
@@ -39,26 +40,42 @@ class FactCache:
         """For facts that hold only under these."""
         return self
 
+    def doubt(self) -> None:
+        """Something went wrong that may have changed an answer, so nothing of this run is kept."""
+
 
 NO_CACHE = FactCache()
 
 
+class _Facts:
+    """One run's, by the digest of the question and its conditions."""
+
+    def __init__(self, stored: dict[str, Any]) -> None:
+        self.stored = stored
+        self.used: dict[str, Any] = {}
+        self.are_doubted = False
+
+
 class _Keeping(FactCache):
-    def __init__(self, stored: dict[str, Any], used: dict[str, Any], conditions: str) -> None:
-        self._stored, self._used, self._conditions = stored, used, conditions
+    def __init__(self, facts: _Facts, conditions: str) -> None:
+        self._facts, self._conditions = facts, conditions
 
     def recall_each(
         self, questions: Sequence[Question], work_out: Callable[[Sequence[Question]], list[Fact]]
     ) -> list[Fact]:
+        stored, used = self._facts.stored, self._facts.used
         keys = [_digest(f"{self._conditions} {question!r}") for question in questions]
-        self._used.update({key: self._stored[key] for key in keys if key in self._stored})
-        unknown = {key: question for key, question in zip(keys, questions, strict=True) if key not in self._used}
+        used.update({key: stored[key] for key in keys if key in stored})
+        unknown = {key: question for key, question in zip(keys, questions, strict=True) if key not in used}
         if unknown:
-            self._used.update(zip(unknown, work_out(list(unknown.values())), strict=True))
-        return [self._used[key] for key in keys]
+            used.update(zip(unknown, work_out(list(unknown.values())), strict=True))
+        return [used[key] for key in keys]
 
     def given(self, conditions: object) -> FactCache:
-        return _Keeping(self._stored, self._used, _digest(f"{self._conditions} {conditions!r}"))
+        return _Keeping(self._facts, _digest(f"{self._conditions} {conditions!r}"))
+
+    def doubt(self) -> None:
+        self._facts.are_doubted = True
 
 
 def _read(path: str) -> dict[str, Any]:
@@ -74,7 +91,7 @@ def _read(path: str) -> dict[str, Any]:
 
 
 def _drop_the_oldest(folder: str) -> None:
-    files = {name: os.lstat(os.path.join(folder, name)) for name in names_in(folder)}
+    files = {name: os.lstat(os.path.join(folder, name)) for name in names_in(folder) if name != _IGNORE_FILE}
     total = 0
     for name in sorted(files, key=lambda name: files[name].st_mtime, reverse=True):
         total += files[name].st_size
@@ -88,6 +105,8 @@ def _write(path: str, facts: dict[str, Any]) -> None:
     body, folder = json.dumps(facts, separators=(",", ":")), os.path.dirname(path)
     if len(body) <= LARGEST_FILE:
         make_folders(folder, 0o700)  # it holds file names and commits' subjects
+        if not os.path.exists(ignore_file := os.path.join(folder, _IGNORE_FILE)):  # a home folder may be a checkout
+            write_atomic(ignore_file, "*\n", durable=False)
         write_atomic(path, f"{_digest(body)}\n{body}", durable=False)
         _drop_the_oldest(folder)
 
@@ -96,9 +115,8 @@ def _write(path: str, facts: dict[str, Any]) -> None:
 def kept_in(folder: str, subject: str) -> Iterator[FactCache]:
     """Each subject has a file, which holds only what its latest run asked for."""
     path = os.path.join(folder, _digest(subject))
-    stored = _read(path)
-    used: dict[str, Any] = {}
-    yield _Keeping(stored, used, "")
-    if used.keys() - stored.keys():
+    facts = _Facts(_read(path))
+    yield _Keeping(facts, "")
+    if facts.used.keys() != facts.stored.keys() and not facts.are_doubted:
         with suppress(OSError):
-            _write(path, used)
+            _write(path, facts.used)

@@ -143,4 +143,7 @@ def prove(repo: Repo, tips: Collection[str], bases: Collection[Base]) -> dict[st
         ("proofs", sorted(tips), list(bases)),
         lambda: {tip: _plain(proof) for tip, proof in _prove(repo, tips, bases).items()},
     )
-    return {tip: _from_plain(fields) for tip, fields in plain.items()}
+    proofs = {tip: _from_plain(fields) for tip, fields in plain.items()}
+    if any(proof.gap for proof in proofs.values()):
+        repo.cache.doubt()
+    return proofs
