@@ -2,6 +2,7 @@ import asyncio
 import json
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
 from world import BIN, IMPORT_RUN, write
 
@@ -87,6 +88,19 @@ def test_a_sweep_of_thousands_stays_small_and_adds_nothing(repo):
         assert len(repo.branches()) == 3003
 
     session(repo, conversation)
+
+
+@pytest.mark.parametrize("tool", ["plan_sweep", "plan_reclaim"])
+def test_a_plan_spares_what_the_users_min_idle_spares(world, repo, tool):
+    tree = repo.finished(days=3)
+    world.settings('[sweep]\nmin_idle = "30d"')
+
+    async def conversation(client, call):
+        plan = await call(tool, **({"worktrees": True} if tool == "plan_sweep" else {}))
+        await call("apply_plan", plan_id=plan["plan_id"])
+
+    session(repo, conversation)
+    assert tree.path.exists()
 
 
 def test_without_the_extra_there_is_a_clear_message(repo):

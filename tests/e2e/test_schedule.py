@@ -67,6 +67,7 @@ def test_print_and_bad_input_install_nothing(world, repo, crontab):
     assert "still writes" in repo.coppice("schedule", "install", "--print", "--no-report").stderr
     repo.coppice("schedule", "install", "--at", "25:00", code=2)
     repo.coppice("schedule", "install", "nowhere", code=1)
+    repo.coppice("schedule", "status", "--no-squashed", code=2)
     repo.coppice("schedule", "install", "--protect", "a\n* * * * * evil", code=2)
     assert not crontab.exists() and not (world.home / ".local").exists()
 

@@ -275,6 +275,6 @@ def undo(
     cancel: CancelToken | None = None,
     progress: Progress | None = None,
 ) -> UndoResult:
-    """Restore an operation; by default, the newest removal."""
+    """Take back a sync, a merge or a removal; by default, the newest."""
     with controlled(cancel, progress):
         return _undo.undo(repo, operation, only)

@@ -22,7 +22,7 @@ COMMANDS = {
     "review": "decide about what the sweep left",
     "keep": "protect a branch and its worktree",
     "each": "run a command in every worktree",
-    "undo": "bring back what was removed",
+    "undo": "take back a removal, a sync or a merge",
     "log": "show what the trash holds",
     "purge": "empty the trash, for good",
     "create": "make a worktree for a task",

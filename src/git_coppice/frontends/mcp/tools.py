@@ -32,6 +32,7 @@ Proposal = Callable[[], object]  # looks again, and refuses what has changed
 Repo = Annotated[str, Meta(description="Any folder of the repository. Default: where the server was started.")]
 Name = Annotated[str, Meta(description="A worktree's id, its branch or its path.")]
 Roots = Annotated[tuple[str, ...], Meta(description="Folders to search for repositories, in place of `repo`.")]
+MinIdle = Annotated[str, Meta(description="Like 90m, 24h, 30d or 0. Default: the user's setting, else 24h.")]
 
 
 class Arguments(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -66,13 +67,13 @@ class SweepArguments(Arguments):
     roots: Roots = ()
     squashed: Annotated[bool, Meta(description="Add branches that were squashed or rebased into the base.")] = False
     worktrees: Annotated[bool, Meta(description="Add clean, merged worktrees that are idle.")] = False
-    min_idle: Annotated[str, Meta(description="Like 90m, 24h, 30d or 0.")] = "24h"
+    min_idle: MinIdle | None = None
 
 
 class ReclaimArguments(Arguments):
     roots: Roots = ()
     need: Annotated[str, Meta(description="Stop at this much, like 20G; least regret first.")] | None = None
-    min_idle: Annotated[str, Meta(description="Like 90m, 24h, 30d or 0.")] = "24h"
+    min_idle: MinIdle | None = None
 
 
 class SyncArguments(Arguments):
@@ -100,7 +101,7 @@ class CreateArguments(Arguments):
 
 
 class UndoArguments(Arguments):
-    operation: Annotated[str, Meta(description="Default: the newest removal.")] | None = None
+    operation: Annotated[str, Meta(description="Default: the newest.")] | None = None
     only: Name | None = None
 
 
@@ -220,7 +221,7 @@ class Tools:
         return {**result, "copied": result["copied"][:MOST]}
 
     def undo(self, arguments: UndoArguments) -> answers.UndoResult:
-        """Restore what an operation removed, remote branches included. It never overwrites anything."""
+        """Take back a sync, a merge or a removal, remote branches included. It never overwrites anything."""
         result = undo.undo(self._at(arguments), arguments.operation, arguments.only)
         restored, notes = result["restored"], result["notes"][:MOST]
         if len(restored) > MOST:

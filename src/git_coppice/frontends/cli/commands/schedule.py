@@ -54,7 +54,7 @@ def run(args: Namespace) -> None:
             lambda: schedule.install(args.folder, options, args.at or "03:00", args.backend, only_print=args.print),
             _installation,
         )
-    elif args.print or args.backend or args.at or any(options_from(args)):
+    elif args.print or args.backend or args.at or any(value not in (None, []) for value in options_from(args)):
         raise UsageError(f"`schedule {args.action}` takes no options but --json.", "see `coppice schedule --help`")
     else:
         output.answer(args, schedule.status if args.action == "status" else schedule.remove, schedule_text)

@@ -1,6 +1,6 @@
-"""Bring back what an operation removed: branches, remote branches, worktrees with their files, and tracking rows.
+"""Take back a sync, a merge or a removal: branches, remote branches, worktrees with their files, and tracking rows.
 
-With no id, it takes the newest removal in the repository you are in, or the newest of all outside one. With an id,
+With no id, it takes the newest one in the repository you are in, or the newest of all outside one. With an id,
 it works in every repository that the operation touched. It never overwrites.
 
 examples:

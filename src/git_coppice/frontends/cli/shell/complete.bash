@@ -1,16 +1,17 @@
 _coppice() {
-    local word words=() joins=
+    local word last='' words=()
     # Bash splits REPO:NAME at the colon, and replaces only what follows that.
     for word in "${COMP_WORDS[@]:1:COMP_CWORD}"; do
-        if [[ ${#words[@]} -gt 0 && ($word == : || $joins) ]]; then
-            words[${#words[@]} - 1]+=$word
+        if [[ $last && ($word == : || $last == *:) && $COMP_LINE == *"$last$word"* ]]; then
+            last+=$word
+            words[${#words[@]} - 1]=$last
         else
-            words+=("$word")
+            last=$word
+            words+=("$last")
         fi
-        [[ $word == : ]] && joins=yes || joins=
     done
-    local typed=${words[${#words[@]} - 1]} stays=
-    [[ $typed == *:* && $COMP_WORDBREAKS == *:* ]] && stays=${typed%:*}:
+    local stays=''
+    [[ $last == *:* && $COMP_WORDBREAKS == *:* ]] && stays=${last%:*}:
     COMPREPLY=()
     while IFS= read -r word; do
         COMPREPLY+=("$(printf %q "${word#"$stays"}")")
