@@ -138,3 +138,9 @@ def test_a_forge_that_cannot_be_asked_is_a_note_and_keeps_the_remote_branch(repo
     assert repo.data("why", "done", "--forge")["pull_request"] is None
     result = repo.round_trip("cleanup", "done", "--forge")
     assert (result["branch_deleted_local"], result["branch_deleted_remote"]) == (True, False)
+
+
+def test_a_leftover_whose_name_is_now_a_folder_of_branches(repo, swept):
+    repo.branch("merged/more")
+    assert "2 remote branches to delete" in repo.coppice(*TIDY[:-1]).stdout
+    repo.round_trip(*TIDY)

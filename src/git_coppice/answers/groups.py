@@ -144,6 +144,9 @@ def headline(result: SweepResult) -> str:
         parts = _what_went(summary["deleted"], summary["removed"], twice["deleted"])
     else:
         parts = [f"{summary['eligible'] - twice['eligible']:,} can go"]
+    steps = (step for one in result["repositories"] for step in one["steps"])
+    if remote := sum(step["kind"] == "remote" and step["outcome"] != "refused" for step in steps):
+        parts.append(f"{count(remote, 'remote branch')} {'deleted' if result['applied'] else 'to delete'}")
     parts.append(f"{summary['kept'] - twice['kept']:,} kept")
     if summary["refused"]:
         parts.append(f"{summary['refused'] - twice['refused']:,} refused")

@@ -95,7 +95,7 @@ def reflog_path(repo: Repo, ref: str) -> str:
 def _read_log(path: str) -> str:
     try:
         return read_text(path) or ""
-    except PermissionError:
+    except (PermissionError, IsADirectoryError):  # a folder holds the logs of refs below this name
         return ""
 
 
