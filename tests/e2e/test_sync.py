@@ -313,6 +313,18 @@ def test_across_repositories_as_one_operation(world, repo):
     assert [tree.tip() for tree in trees] == olds
 
 
+def test_a_child_stays_when_git_cannot_move_its_parent(repo):
+    repo.topic("lower"), repo.topic("upper", start="lower"), repo.topic("apart")
+    repo.commit()
+    lock = write(repo.git_dir / "refs/heads/lower.lock", "")
+    result = repo.json("sync", "--all", code=None)["data"]
+    assert outcomes(result) == {"lower": "failed", "upper": "stacked", "apart": "updated"}
+    assert repo.tip("upper~") == repo.tip("lower")
+    assert not repo.git("-C", "../api-worktrees/upper", "status", "--porcelain")
+    lock.unlink()
+    repo.round_trip("sync", "--all")
+
+
 def test_a_stack_in_a_bare_layout(world, repo):
     bare = world.clone(repo.remote, "bare.git", "--bare")
     lower = bare.topic("lower", edit(5))

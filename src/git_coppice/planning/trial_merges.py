@@ -8,6 +8,7 @@ from git_coppice.git import history, sandbox
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git
 from git_coppice.git.scratch import Merged, merge_trees, with_parent
+from git_coppice.model.grouping import grouped
 from git_coppice.observe.status_cache import cache_for_merges
 from git_coppice.planning.replaying import Replayer
 from git_coppice.system.threads import both, sharded
@@ -45,10 +46,7 @@ def _by_parent(
     work_out: Callable[[str, list[Item]], list[Result]], parent_of: Callable[[Item], str], items: Sequence[Item]
 ) -> list[Result]:
     """A merge follows its parent's attributes, and one git process reads them from one commit."""
-    groups: dict[str, list[Item]] = {}
-    for item in items:
-        groups.setdefault(parent_of(item), []).append(item)
-    results = {onto: iter(work_out(onto, group)) for onto, group in groups.items()}
+    results = {onto: iter(work_out(onto, group)) for onto, group in grouped(items, parent_of).items()}
     return [next(results[parent_of(item)]) for item in items]
 
 

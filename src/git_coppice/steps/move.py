@@ -12,6 +12,7 @@ from git_coppice.git.worktrees import read_worktrees
 from git_coppice.git.writes import RefUpdate
 from git_coppice.model.errors import CoppiceError, os_errors_as_ours
 from git_coppice.model.findings import Finding, Reason, failed
+from git_coppice.model.grouping import grouped
 from git_coppice.model.steps import IN_EFFECT, Action, Description, State
 from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import forms_of, with_case_twins
@@ -62,6 +63,14 @@ def _git_obstacle(failure: Failure) -> Finding:
     if failure.cause is Cause.REF_DIFFERS:
         return Finding(Reason.MOVED_ON)
     return failed(git_error(failure.text))
+
+
+def _levels(steps: Sequence[BranchMove]) -> Iterable[list[BranchMove]]:
+    """Of stacks, from the bottom. Parents come before their children."""
+    depths: dict[str | None, int] = {}
+    for step in steps:
+        depths[step.key] = depths.get(step.stacked_on, 0) + 1
+    return grouped(steps, lambda step: depths[step.key]).values()
 
 
 class MoveKind(Kind[BranchMove]):
@@ -143,12 +152,14 @@ class MoveKind(Kind[BranchMove]):
         by_step = dict(zip(steps, diffs, strict=True))
         work = [(step, one) for step in self._ready(steps, is_undo=is_undo) for one in checkouts[step.key]]
         in_threads(lambda pair: self._write_files(*pair, by_step[pair[0]]), work)
-        by_message: dict[str, dict[str, BranchMove]] = {}
-        for step in self._ready(steps, is_undo=is_undo):
-            by_message.setdefault(writes.UNDO_MESSAGE if is_undo else step.message, {})[step.ref] = step
+        for level in _levels(steps):  # a child moves only once its parent has
+            self._update_refs(self._ready(level, is_undo=is_undo), is_undo=is_undo)
+
+    def _update_refs(self, steps: Sequence[BranchMove], *, is_undo: bool) -> None:
         git = self.repo.git.configured(("core.logAllRefUpdates", "true"))  # a child finds its place by its parent's log
-        for message, by_ref in by_message.items():
-            updates = [RefUpdate(ref, *self._ends(step)) for ref, step in by_ref.items()]
+        for message, group in grouped(steps, lambda step: writes.UNDO_MESSAGE if is_undo else step.message).items():
+            by_ref = {step.ref: step for step in group}
+            updates = [RefUpdate(step.ref, *self._ends(step)) for step in group]
             for ref, failure in writes.update_refs(git, updates, message).items():
                 self.stop(by_ref[ref], _git_obstacle(failure))
 

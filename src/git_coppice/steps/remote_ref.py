@@ -9,6 +9,7 @@ from git_coppice.git.refs import logged_commits, read_reflogs, read_refs, tracki
 from git_coppice.git.remote import Push
 from git_coppice.git.writes import DeletedRef, RefUpdate
 from git_coppice.model.findings import Finding, Reason, failed
+from git_coppice.model.grouping import grouped
 from git_coppice.model.steps import Action, Description, State
 from git_coppice.oplog.kind import Kind, Stage
 
@@ -39,10 +40,7 @@ class RemoteDeletion(NamedTuple):
 
 
 def _by_remote(steps: Iterable[RemoteDeletion]) -> dict[str, list[RemoteDeletion]]:
-    groups: dict[str, list[RemoteDeletion]] = {}
-    for step in steps:
-        groups.setdefault(step.remote, []).append(step)
-    return groups
+    return grouped(steps, lambda step: step.remote)
 
 
 def _unreached(failure: Failure) -> Finding:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from git_coppice.model.grouping import grouped
 from git_coppice.model.steps import Action, Description, State
 from git_coppice.oplog.kind import Kind, Stage
 from git_coppice.tracking.file import editing, find_rows
@@ -39,10 +40,7 @@ class RowChange(NamedTuple):
 
 
 def _by_file(steps: Iterable[RowChange]) -> dict[str, list[RowChange]]:
-    groups: dict[str, list[RowChange]] = {}
-    for step in steps:
-        groups.setdefault(step.file, []).append(step)
-    return groups
+    return grouped(steps, lambda step: step.file)
 
 
 class TrackingRowKind(Kind[RowChange]):
