@@ -122,3 +122,14 @@ def test_a_branch_checked_out_as_it_is_deleted_comes_back_after_a_kill(world, re
     repo.coppice("sweep", "--apply")
     assert (repo.branches(), repo.tip("racing")) == ({"main", "racing"}, tip)
     assert [one["name"] for one in repo.data("undo")["restored"]] == ["quiet"]
+
+
+def test_a_hook_that_cannot_be_started_stops_only_its_own_worktree(world, repo):
+    moving, other = repo.finished("a-moving"), repo.finished("other")
+    move_away = 'test "$COPPICE_BRANCH" = other || mv "$COPPICE_PATH" "$COPPICE_PATH.x"'
+    world.settings(f"[hooks]\npre_remove = [{json.dumps(move_away)}, 'true']")
+    repo.coppice("cleanup", "--merged", "--apply", code=1)
+    assert not other.path.exists() and repo.branches() == {"main", "a-moving"}
+    moving.path.with_suffix(".x").rename(moving.path)
+    repo.coppice("undo")
+    assert other.path.exists()

@@ -7,13 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from git_coppice.git.repo import Repo
-from git_coppice.model.findings import Finding
+from git_coppice.model.errors import CoppiceError, os_errors_as_ours
+from git_coppice.model.findings import Finding, failed
 from git_coppice.model.steps import Step
 
 if TYPE_CHECKING:
     from git_coppice.oplog.journal import Journal
     from git_coppice.oplog.operation import Operation
 
+Result = TypeVar("Result")
 OneStep = TypeVar("OneStep", bound=Step)
 _BUILT_IN = "git_coppice.steps"
 
@@ -62,6 +64,19 @@ class Kind(ABC, Generic[OneStep]):
 
     def remark(self, step: OneStep, finding: Finding) -> None:
         self.operation.remarks.setdefault(step.key, []).append(finding)
+
+    def guarded(self, work: Callable[[OneStep], Result]) -> Callable[[OneStep], Result | None]:
+        """`work`, where one step's failure stops that step and no other."""
+
+        def attempt(step: OneStep) -> Result | None:
+            try:
+                with os_errors_as_ours():
+                    return work(step)
+            except CoppiceError as error:
+                self.stop(step, failed(error))
+                return None
+
+        return attempt
 
     def save(self, steps: Sequence[OneStep]) -> Sequence[OneStep]:
         """The steps, filled in with all that `revert` will need. This changes nothing."""

@@ -109,6 +109,7 @@ def carry_out(repo: Repo, repository_lock: FileLock, run: Run, processes: Proces
     try:
         with os_errors_as_ours():
             if steps := _save(operation, kinds, run.steps):
+                repository_lock.acquire()  # it is let go of for hooks, and taking it again may have failed
                 make_folders(os.path.dirname(journal.folder), 0o700)
                 make_folders(journal.folder, 0o700)
                 index_error = _register(repo, run)

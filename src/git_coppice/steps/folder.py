@@ -2,12 +2,11 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 from git_coppice.git.repo import Repo
-from git_coppice.model.errors import CoppiceError, os_errors_as_ours
-from git_coppice.model.findings import Finding, Reason, failed
+from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.steps import Step
 from git_coppice.model.text import some
 from git_coppice.oplog.journal import Journal
@@ -28,8 +27,6 @@ from git_coppice.trash.manifest import (
 )
 from git_coppice.trash.saved import only_in_trash, saved_in
 from git_coppice.trash.slot import Slot
-
-Result = TypeVar("Result")
 
 
 class FolderRemoval(Step, Protocol):
@@ -60,19 +57,6 @@ class FolderKind(Kind[Removal]):
         self._tracked: dict[str, dict[str, Tracked]] = {}  # by step. `save` fills this in
         self._put_away: set[str] = set()
 
-    def _guarded(self, work: Callable[[Removal], Result]) -> Callable[[Removal], Result | None]:
-        """One folder's failure stops no other."""
-
-        def attempt(step: Removal) -> Result | None:
-            try:
-                with os_errors_as_ours():
-                    return work(step)
-            except CoppiceError as error:
-                self.stop(step, failed(error))
-                return None
-
-        return attempt
-
     @abstractmethod
     def _take(self, step: Removal) -> None:
         """Rename it away from its place."""
@@ -80,7 +64,7 @@ class FolderKind(Kind[Removal]):
     def apply(self, steps: Sequence[Removal]) -> None:
         """This only moves and copies, so all of it can be taken back."""
         for step in steps:
-            self._guarded(self._take)(step)
+            self.guarded(self._take)(step)
         taken = [step for step in steps if not self.is_stopped(step)]
         surveys = {
             step.key: (place, self._tracked[step.key], step.caches, self.repo.algorithm)
@@ -99,7 +83,7 @@ class FolderKind(Kind[Removal]):
                 slot.files.copy_to_trash({*manifest.files, *step.caches})
             self._put_away.add(step.key)
 
-        in_threads(self._guarded(store), taken)
+        in_threads(self.guarded(store), taken)
 
     def finish(self, steps: Sequence[Removal]) -> None:
         slots = {step.key: step.slot_in(self.journal) for step in steps}

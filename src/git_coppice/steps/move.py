@@ -1,6 +1,7 @@
 """Moving a branch, together with the files and index of each checkout that has it."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 from zlib import crc32
 
@@ -10,7 +11,6 @@ from git_coppice.git.refs import HEADS, logged_commits, read_reflogs, read_refs
 from git_coppice.git.switching import Switch, in_the_way
 from git_coppice.git.worktrees import read_worktrees
 from git_coppice.git.writes import RefUpdate
-from git_coppice.model.errors import CoppiceError, os_errors_as_ours
 from git_coppice.model.findings import Finding, Reason, failed
 from git_coppice.model.grouping import grouped
 from git_coppice.model.steps import IN_EFFECT, Action, Description, State
@@ -128,16 +128,12 @@ class MoveKind(Kind[BranchMove]):
         return locked
 
     def _write_files(self, step: BranchMove, worktree: Worktree, diff: sandbox.Diff) -> None:
-        try:
-            with os_errors_as_ours():
-                if obstacle := overwriting_obstacle(diff, (), in_the_way(worktree.path, diff)):
-                    self.stop(step, obstacle)
-                elif failure := self._switch(step, worktree).write_files():
-                    self.stop(step, _git_obstacle(failure))
-                else:
-                    self._written.add(worktree.path)
-        except CoppiceError as error:
-            self.stop(step, failed(error))
+        if obstacle := overwriting_obstacle(diff, (), in_the_way(worktree.path, diff)):
+            self.stop(step, obstacle)
+        elif failure := self._switch(step, worktree).write_files():
+            self.stop(step, _git_obstacle(failure))
+        else:
+            self._written.add(worktree.path)
 
     def _ready(self, steps: Sequence[BranchMove], *, is_undo: bool) -> list[BranchMove]:
         """Parents come before their children."""
@@ -151,7 +147,12 @@ class MoveKind(Kind[BranchMove]):
         diffs, checkouts = both(lambda: self._diffs(steps), lambda: self._lock(steps))
         by_step = dict(zip(steps, diffs, strict=True))
         work = [(step, one) for step in self._ready(steps, is_undo=is_undo) for one in checkouts[step.key]]
-        in_threads(lambda pair: self._write_files(*pair, by_step[pair[0]]), work)
+
+        def write(pair: tuple[BranchMove, Worktree]) -> None:
+            step, worktree = pair
+            self.guarded(partial(self._write_files, worktree=worktree, diff=by_step[step]))(step)
+
+        in_threads(write, work)
         for level in _levels(steps):  # a child moves only once its parent has
             self._update_refs(self._ready(level, is_undo=is_undo), is_undo=is_undo)
 

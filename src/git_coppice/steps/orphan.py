@@ -69,7 +69,7 @@ class OrphanKind(FolderKind[OrphanRemoval]):
         return step._replace(mode=stat.S_IMODE(os.lstat(step.path).st_mode), caches=caches)
 
     def save(self, steps: Sequence[OrphanRemoval]) -> Sequence[OrphanRemoval]:
-        return list(filter(None, in_threads(self._guarded(self._saved), steps)))
+        return list(filter(None, in_threads(self.guarded(self._saved), steps)))
 
     def check(self, steps: Sequence[OrphanRemoval]) -> None:
         found = recheck(self.repo, {step.path: frozenset(step.approvals) for step in steps}, self.operation.processes)
@@ -101,11 +101,11 @@ class OrphanKind(FolderKind[OrphanRemoval]):
         for step in steps:
             if obstacle := restore.in_the_way(self.repo, step.slot_in(self.journal), had_folder=True):
                 self.stop(step, obstacle)
-        in_threads(self._guarded(self._put_back), [step for step in steps if not self.is_stopped(step)])
+        in_threads(self.guarded(self._put_back), [step for step in steps if not self.is_stopped(step)])
 
     def salvage(self, steps: Sequence[OrphanRemoval]) -> None:
         """It needs no commit, and names any file that cannot be made again."""
-        in_threads(self._guarded(self._put_back), [step for step in steps if not os.path.lexists(step.path)])
+        in_threads(self.guarded(self._put_back), [step for step in steps if not os.path.lexists(step.path)])
 
     @classmethod
     def relocated(cls, step: OrphanRemoval, moved: Callable[[str], str]) -> OrphanRemoval:

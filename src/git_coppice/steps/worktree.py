@@ -15,8 +15,7 @@ from git_coppice.git.refs import HEADS, read_refs, refs_of_record
 from git_coppice.git.repo import Repo
 from git_coppice.git.worktrees import read_index, read_worktrees
 from git_coppice.git.writes import DeletedRef
-from git_coppice.model.errors import CoppiceError
-from git_coppice.model.findings import Finding, Reason, failed
+from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.selection import Approval, Approvals
 from git_coppice.model.steps import IN_EFFECT, Action, Description, State
 from git_coppice.model.worktree import Worktree
@@ -115,12 +114,10 @@ class WorktreeKind(FolderKind[WorktreeRemoval]):
         hooked = [step for step in steps if step.hooks and not step.missing]
         if not hooked:
             return
+        run = self.guarded(lambda step: run_hooks(self.repo, "pre_remove", step.hooks, step.branch, step.path))
         with self.operation.repository_lock.released():
             for step in hooked:
-                try:
-                    run_hooks(self.repo, "pre_remove", step.hooks, step.branch, step.path)
-                except CoppiceError as error:
-                    self.stop(step, failed(error))
+                run(step)
             self._let_processes_end([step for step in hooked if not self.is_stopped(step)])
 
     def _recheck(self, steps: Sequence[WorktreeRemoval]) -> dict[str, Worktree]:
@@ -153,7 +150,7 @@ class WorktreeKind(FolderKind[WorktreeRemoval]):
             index = {} if step.missing else read_index(self.repo.git, step.path)
             return index, held_objects(self.repo, cleared[step.key])
 
-        looked = dict(zip(steps, in_threads(self._guarded(look), steps), strict=True))
+        looked = dict(zip(steps, in_threads(self.guarded(look), steps), strict=True))
         steps = [step for step in steps if not self.is_stopped(step)]
         looks = [found for found in looked.values() if found is not None]
         known = describe(self.repo.git, {name for index, held in looks for name in (*index.values(), *held)})
@@ -259,7 +256,7 @@ class WorktreeKind(FolderKind[WorktreeRemoval]):
         ready = [step for step in steps if not self.is_stopped(step)]
         tips, present = read_refs(self.repo.git).tips, read_worktrees(self.repo)
         detached = {step.key for step in ready if self._is_detached_now(step, tips, present)}
-        in_threads(self._guarded(lambda step: self._bring_back(step, detach=step.key in detached)), ready)
+        in_threads(self.guarded(lambda step: self._bring_back(step, detach=step.key in detached)), ready)
 
     def salvage(self, steps: Sequence[WorktreeRemoval]) -> None:
         for step in steps:

@@ -92,7 +92,8 @@ class FileLock:
                     os.close(descriptor)
         return True
 
-    def acquire(self, patience: float = PATIENCE) -> None:
+    def acquire(self, patience: float | None = None) -> None:
+        patience = patience or PATIENCE
         if not self.try_acquire(patience):
             message = f"Another coppice run has held {self.path} for over {patience:,} seconds."
             raise CoppiceError(Code.REPO_BUSY, message, "wait for that run to end, then try again")
@@ -110,7 +111,7 @@ class FileLock:
 
 
 @contextmanager
-def locked(path: str, patience: float = PATIENCE) -> Iterator[FileLock]:
+def locked(path: str, patience: float | None = None) -> Iterator[FileLock]:
     lock = FileLock(path)
     lock.acquire(patience)
     try:
