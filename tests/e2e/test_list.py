@@ -130,3 +130,9 @@ def test_list_imports_little(repo):
     }
     ours = {f"git_coppice.{name}" for name in ("oplog", "steps", "rules", "frontends.api", "observe.proof")}
     assert not loaded & (heavy | ours | {"tempfile", "logging", "hashlib"})
+
+
+def test_a_file_dated_in_the_future_is_no_activity(repo):
+    unpacked = write(repo.worktree("old", days=40).path / "unpacked")
+    repo.run("touch", "-d", "2100-01-01", unpacked)
+    assert repo.data("list")[0]["status"] == "stale"

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -22,18 +22,23 @@ GLANCE = 40  # entries of one ignored folder, for a listing
 SEARCH = 50_000  # the same, before a worktree is taken for idle
 
 
+def _latest_credible(times: Iterable[float]) -> float:
+    horizon = latest_credible_time()
+    return max((moment for moment in times if moment < horizon), default=0)
+
+
 def last_edit(top: str, changed: Sequence[str]) -> float:
-    latest = 0.0
+    times = []
     for name in changed:
         path = os.path.join(top, name)
         while not modified(path) and path != top:  # a deletion dates its folder
             path = os.path.dirname(path)
-        latest = max(latest, modified(path))
+        times.append(modified(path))
         if name.endswith("/"):
             for _, names in islice(walk(path), _MOST_FOLDERS):
                 names.pop(".git", None)
-                latest = max([latest, *(modified(entry.path) for entry in names.values())])
-    return latest
+                times += [modified(entry.path) for entry in names.values()]
+    return _latest_credible(times)
 
 
 def _file_times(path: str, budget: int) -> list[float]:
@@ -57,8 +62,7 @@ def last_ignored_write(top: str, ignored: Sequence[str], budget: int) -> float:
         with suppress(OSError):
             info = os.lstat(path)
             times += _file_times(path, budget) if stat.S_ISDIR(info.st_mode) else [info.st_mtime]
-    horizon = latest_credible_time()
-    return max((moment for moment in times if moment < horizon), default=0)
+    return _latest_credible(times)
 
 
 def last_hidden_write(repo: Repo, worktree: Worktree) -> float:
