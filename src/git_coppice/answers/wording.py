@@ -55,7 +55,6 @@ _DETAILS = {
     Reason.APPROVED: "approved with the local branch",
     Reason.NEEDS_FETCH: "only if the base on {subject} turns out to hold it",
     Reason.GONE_FROM_REMOTE: "{subject} no longer has that branch",
-    Reason.BEHIND_PARENT: "it lacks commits of {subject}",
     Reason.LANDS: "{subject} lands",
     Reason.TOUCHED: "uncommitted or ignored files are in the way: {subject}",
     Reason.CONFLICTS: "in {subject}",

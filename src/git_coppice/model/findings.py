@@ -54,7 +54,6 @@ class Reason(Enum):
     GONE_FROM_REMOTE = auto()  # the remote
 
     # Why a branch moves, or does not.
-    BEHIND_PARENT = auto()  # the parent
     LANDS = auto()  # the branch that lands
     TOUCHED = auto()  # the files with uncommitted work that the move would write
     CONFLICTS = auto()  # the files

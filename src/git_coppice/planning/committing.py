@@ -35,7 +35,7 @@ def merge_message(repo: Repo, into: str, into_tip: str, source: str, source_tip:
         return git.text("fmt-merge-msg", f"--into-name={into}", stdin=merged)
 
 
-def as_seen_from(repo: Repo, checkout: str | None) -> Repo:
+def _as_seen_from(repo: Repo, checkout: str | None) -> Repo:
     """A worktree may have an identity, a signing key or hooks of its own."""
     may_differ = any(key == "extensions.worktreeconfig" or key.startswith("includeif.") for key in repo.config)
     return repo._replace(config=read_config(repo.git.inside(checkout))) if checkout and may_differ else repo
@@ -47,7 +47,7 @@ class Committer:
     def __init__(self, repo: Repo, checkout: Worktree | None, like: Worktree | None = None) -> None:
         """`checkout` is where git would make them. A scratch checkout borrows the ignored files of `like`."""
         path = checkout.path if checkout else None
-        self.hooks = GitHooks(as_seen_from(repo, path), path)
+        self.hooks = GitHooks(_as_seen_from(repo, path), path)
         self._like = like or checkout
         own = self.hooks.repo
         self._signs = "commit.gpgsign" in own.config and not own.is_off("commit.gpgsign")

@@ -67,12 +67,12 @@ class _Rebasing:
 class Replayer:
     def __init__(self, scratch: Repo, *, may_fetch: bool = True) -> None:
         """`may_fetch` is about the blobs that a partial clone lacks."""
-        self.scratch = scratch
+        self._scratch = scratch
         self._online = may_fetch and scratch.partial
         self._trees: dict[str, str] = {}
 
     def _identity(self, role: str) -> str:
-        return self.scratch.git.text("var", f"GIT_{role}_IDENT").removesuffix("\n")
+        return self._scratch.git.text("var", f"GIT_{role}_IDENT").removesuffix("\n")
 
     @cached_property
     def committer(self) -> str:
@@ -84,25 +84,25 @@ class Replayer:
 
     def tree_of(self, commit: str) -> str:
         if commit not in self._trees:
-            self._trees[commit] = self.scratch.git.text("rev-parse", f"{commit}^{{tree}}").strip()
+            self._trees[commit] = self._scratch.git.text("rev-parse", f"{commit}^{{tree}}").strip()
         return self._trees[commit]
 
     def draft(self, method: Method, tree: str, parents: list[str], message: str, source: Change | None = None) -> Draft:
         text = CommitText(tree, parents, source.author if source else self.author, self.committer, message)
-        draft = Draft(write_commit(self.scratch, text), text, method, source.id if source else None)
+        draft = Draft(write_commit(self._scratch, text), text, method, source.id if source else None)
         self._trees[draft.id] = tree
         return draft
 
     def git_for(self, checkout: str | None, attributes_of: str) -> Git:
         """Merge drivers and submodules need a real checkout. Before 2.41, git takes its attributes from that too."""
-        git = self.scratch.git.inside(checkout) if checkout else self.scratch.git
+        git = self._scratch.git.inside(checkout) if checkout else self._scratch.git
         return git.at(GIT_ATTR_SOURCE=attributes_of)._replace(online=self._online)
 
     def holding(self, side: str, landed: Collection[str]) -> dict[str, str]:
         """For each commit that this side may hold in squashed form, a stand-in in which it counts as really merged."""
-        merged = history.ancestors_of(self.scratch.git, side, landed) if landed else set()
+        merged = history.ancestors_of(self._scratch.git, side, landed) if landed else set()
         return {
-            one: side if one in merged else with_parent(self.scratch, self.tree_of(side), side, one) for one in landed
+            one: side if one in merged else with_parent(self._scratch, self.tree_of(side), side, one) for one in landed
         }
 
     def merged(self, ours: str, theirs: str, checkout: str | None, *, landed: str | None = None) -> Merged:
@@ -116,7 +116,7 @@ class Replayer:
         change = rebasing.waiting.popleft()
         if not merged.is_clean:
             # Git leaves out a commit that was picked before, whose lines may have been edited since.
-            if change.id not in history.already_picked(self.scratch.git, onto, rebasing.work.tip):
+            if change.id not in history.already_picked(self._scratch.git, onto, rebasing.work.tip):
                 rebasing.conflict = merged
                 rebasing.waiting.clear()
             return
@@ -127,7 +127,7 @@ class Replayer:
 
     def _pick_next(self, git: Git, group: list[_Rebasing], onto: str) -> None:
         picks = [(rebasing.waiting[0], self.tree_of(rebasing.tip)) for rebasing in group]
-        pairs = [(with_parent(self.scratch, tree, *change.parents), change.id) for change, tree in picks]
+        pairs = [(with_parent(self._scratch, tree, *change.parents), change.id) for change, tree in picks]
         for rebasing, merged in zip(group, merge_trees(git, pairs), strict=True):
             self._record_pick(rebasing, merged, onto)
 

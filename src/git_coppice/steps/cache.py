@@ -42,8 +42,6 @@ class CacheKind(Kind[CacheFreeing]):
     step_type = CacheFreeing
     stage = Stage.FINAL
 
-    _begun: frozenset[str] = frozenset()
-
     def _removal(self, step: CacheFreeing) -> FolderRemoval | None:
         """The step that takes its worktree to the trash, unless that stays."""
         if not step.needs:
@@ -86,7 +84,6 @@ class CacheKind(Kind[CacheFreeing]):
         for step in steps:
             if self._folder(step) and (top := self._top(step)):
                 by_top.setdefault(top, []).append(step)
-        self._begun = frozenset(step.key for own in by_top.values() for step in own)
         places = [
             Place(top, [Cache(step.cache, step.tool) for step in own], in_place=not own[0].needs)
             for top, own in by_top.items()
@@ -99,7 +96,7 @@ class CacheKind(Kind[CacheFreeing]):
         return [step for step in steps if self.journal.state(step) is State.PLANNED and self._may_have_begun(step)]
 
     def _may_have_begun(self, step: CacheFreeing) -> bool:
-        return step.key in self._begun or all(self.journal.states[key] is State.DONE for key in step.needs)
+        return all(self.journal.states[key] is State.DONE for key in step.needs)
 
     @classmethod
     def relocated(cls, step: CacheFreeing, moved: Callable[[str], str]) -> CacheFreeing:

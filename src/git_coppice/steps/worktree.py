@@ -150,9 +150,8 @@ class WorktreeKind(FolderKind[WorktreeRemoval]):
             index = {} if step.missing else read_index(self.repo.git, step.path)
             return index, held_objects(self.repo, cleared[step.key])
 
-        looked = dict(zip(steps, in_threads(self.guarded(look), steps), strict=True))
+        looks = list(filter(None, in_threads(self.guarded(look), steps)))
         steps = [step for step in steps if not self.is_stopped(step)]
-        looks = [found for found in looked.values() if found is not None]
         known = describe(self.repo.git, {name for index, held in looks for name in (*index.values(), *held)})
         saved = []
         for step, (index, held) in zip(steps, looks, strict=True):

@@ -53,7 +53,7 @@ def cells_of(row: StatusRow) -> Cells:
     return dict(zip(_HEADINGS, map(visible, texts), strict=True))
 
 
-def remarks(row: StatusRow) -> list[tuple[str, str]]:
+def _remarks(row: StatusRow) -> list[tuple[str, str]]:
     """Each with its colour."""
     found = [("dim", row["detail"])] if row["detail"] else []
     if row["conflicts"]:
@@ -116,7 +116,7 @@ def _lines(row: StatusRow, own: Cells, widths: dict[str, int], screen: Screen) -
         shown["STATE"] = screen.paint(colour, shown["STATE"])
     lines = [("* " if row["current"] else "  ") + _GAP.join(shown.values()).rstrip()]
     room = (screen.width or 1000) - 4
-    lines += ["    " + screen.paint(colour, fit(text, room).rstrip()) for colour, text in remarks(row)]
+    lines += ["    " + screen.paint(colour, fit(text, room).rstrip()) for colour, text in _remarks(row)]
     if has_next_below:
         lines.append("    " + screen.paint("dim", own["NEXT"]))
     return lines

@@ -5,20 +5,22 @@ from typing import NamedTuple
 from git_coppice.model.answers import ErrorInfo
 from git_coppice.model.errors import CoppiceError
 
+_MOST_LISTED = 200
+
 
 class Line(NamedTuple):
     text: str = ""
     style: str = ""  # one of ours, never from a user's text
 
 
-def plain(text: str, style: str = "") -> list[Line]:
-    return [Line(line, style) for line in text.split("\n")]
+def plain(text: str) -> list[Line]:
+    return [Line(line) for line in text.split("\n")]
 
 
-def listed(names: list[str], most: int = 200) -> list[Line]:
-    lines = [Line(f"  {name}") for name in names[:most]]
-    if len(names) > most:
-        lines.append(Line(f"  and {len(names) - most:,} more", "dim"))
+def listed(names: list[str]) -> list[Line]:
+    lines = [Line(f"  {name}") for name in names[:_MOST_LISTED]]
+    if len(names) > _MOST_LISTED:
+        lines.append(Line(f"  and {len(names) - _MOST_LISTED:,} more", "dim"))
     return lines
 
 

@@ -39,8 +39,9 @@ class _Suspect(NamedTuple):
     share: float = 0  # of the branch's change that it takes back, once that is known
 
 
-def _exact_revert(changes: BaseChanges, branch: TopicBranch, landing: int) -> int | None:
+def _exact_revert(changes: BaseChanges, branch: TopicBranch) -> int | None:
     """The last mainline commit that puts every changed path back as it was, at the fork or before the landing."""
+    landing = branch.search_after
     old_entries: dict[str, set[Entry]] = {}
     candidates: set[int] = set()
     for path, (at_fork, _) in branch.diff.items():
@@ -287,7 +288,7 @@ def find_reverts(
         for suspect in examination.reverts(_Suspects(changes, landed).all())
     ]
     for branch in landed:
-        exact = _exact_revert(changes, branch, branch.search_after)
+        exact = _exact_revert(changes, branch)
         if exact is not None:
             found.append((branch.tip, Revert(exact, frozenset(branch.diff))))
         elif piecemeal := _piecemeal_revert(changes, branch):

@@ -16,7 +16,6 @@ from git_coppice.frontends.cli.parser import Parser
 def configure(parser: Parser) -> None:
     parser.roots()
     parser.flag("--forge", "ask gh, glab or tea for each branch's pull request")
-    parser.set_defaults(json=False)
 
 
 def run(args: Namespace) -> None:
