@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from git_coppice.answers.notes import plan_notes
 from git_coppice.answers.steps import noun, step_rows
 from git_coppice.answers.sync import move_refusal
-from git_coppice.answers.wording import detail, evidence
+from git_coppice.answers.wording import detail, evidence, rebase_words
 from git_coppice.model.answers import MergeResult
 from git_coppice.model.errors import Code, CoppiceError
 from git_coppice.model.findings import Reason
@@ -73,7 +73,7 @@ def conflict_error(lineage: Lineage, landing: Landing) -> CoppiceError:
     branch, into, cut, checkout = landing.branch, landing.into, landing.work.cut, lineage.checkout(landing.branch)
     words = ["rebase", into] if landing.replayed.method is Method.REBASE else ["merge", into]
     if cut or not checkout:
-        words = ["rebase", *(["--onto", into, f"{cut:.12}"] if cut else [into]), branch]
+        words = [*rebase_words(into, cut), branch]
     by_hand = command(*words, folder=checkout.path if checkout else lineage.repo.path, program="git")
     files = some(list(landing.replayed.conflicts)) or "its folders"
     return CoppiceError(

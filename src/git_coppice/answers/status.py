@@ -1,13 +1,14 @@
 """The answer of `status`."""
 
 from git_coppice.answers.pull_requests import forge_notes, pull_request_row
-from git_coppice.answers.wording import detail
+from git_coppice.answers.wording import detail, rebase_words
 from git_coppice.config.context import Context
 from git_coppice.git.keeping import LOCK_REASON
 from git_coppice.model.answers import RepositoryStatus, StatusRow
 from git_coppice.model.facts import Facts
 from git_coppice.model.text import command, redact
 from git_coppice.model.units import iso
+from git_coppice.model.worktree import Worktree
 from git_coppice.observe.agents import agent_of
 from git_coppice.planning.standing import Standing, Standings, WorkState
 from git_coppice.rules.work import merge_finding
@@ -37,7 +38,7 @@ def _next(context: Context, facts: Facts, standing: Standing) -> str | None:
         return ours("sync") if is_behind else None
     if state is WorkState.CONFLICTS and position and not worktree.changes:
         cut = standing.outlook.landed_up_to if standing.outlook else None
-        return git("rebase", "--onto", position.onto.label, f"{cut:.12}") if cut else git("rebase", position.onto.label)
+        return git(*rebase_words(position.onto.label, cut))
     if state in (WorkState.CONFLICTS, WorkState.IN_PROGRESS, WorkState.WORKING):
         return git("status")
     if state is WorkState.READY:
@@ -63,7 +64,7 @@ def _detail(facts: Facts, standing: Standing) -> str | None:
 
 
 def _row(
-    context: Context, facts: Facts, standing: Standing, current: str | None, tracked: tuple[str, str]
+    context: Context, facts: Facts, standing: Standing, current: Worktree | None, tracked: tuple[str, str]
 ) -> StatusRow:
     worktree, state, position, outlook, unpushed, subject = standing
     branch, (purpose, owner) = facts.branch_of(worktree), tracked
@@ -72,7 +73,7 @@ def _row(
         "id": worktree.id,
         "branch": worktree.subject,
         "main": worktree.main,
-        "current": worktree.path == current,
+        "current": worktree == current,
         "state": state.value,
         "detail": _detail(facts, standing),
         "parent": position.parent.name if position and position.parent.name != worktree.subject else None,
@@ -99,7 +100,7 @@ def _row(
 
 
 def repository_status(
-    context: Context, found: Standings, current: str | None, tracked: dict[str, tuple[str, str]]
+    context: Context, found: Standings, current: Worktree | None, tracked: dict[str, tuple[str, str]]
 ) -> RepositoryStatus:
     """`tracked` has each one's purpose and owner, by path."""
     facts, notes = found.facts, forge_notes(found.facts.forge)

@@ -53,6 +53,12 @@ def results_by_name(outcome: Outcome | None, *kinds: str) -> dict[str, StepResul
     return {description.name: result for description, result in described if description.kind in kinds}
 
 
+def sentence(row: "StepRow") -> str:
+    """Such as "Would delete the branch x" in a preview, and "Deleted the branch x" afterwards."""
+    text = phrase(row)
+    return f"Would {text}" if row["outcome"] == "eligible" else text[0].upper() + text[1:]
+
+
 def phrase(row: "StepRow") -> str:
     """Such as "delete the branch x" in a preview, and "deleted the branch x" afterwards."""
     verb = row["outcome"] if row["outcome"] == past_tense(row["action"]) else row["action"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from git_coppice.answers.refusals import code_of, repositories_failed
-from git_coppice.answers.wording import detail, reason_word
+from git_coppice.answers.wording import detail, reason_word, rebase_words
 from git_coppice.git.refs import tracking_ref
 from git_coppice.model.answers import SyncedRepository, SyncResult, SyncRow
 from git_coppice.model.errors import Code, CoppiceError
@@ -44,8 +44,8 @@ def _by_hand(lineage: Lineage, update: Update) -> str | None:
     if update.replayed.method is Method.MERGE:
         merge = command("merge", onto, folder=folder, program="git")
         return merge if checkout else f"{command('switch', update.branch, folder=folder, program='git')} && {merge}"
-    start = ["--onto", onto, f"{update.work.cut:.12}"] if update.work.cut else [onto]
-    return command("rebase", *start, *([] if checkout else [update.branch]), folder=folder, program="git")
+    words = rebase_words(onto, update.work.cut)
+    return command(*words, *([] if checkout else [update.branch]), folder=folder, program="git")
 
 
 def _row(lineage: Lineage, update: Update, obstacle: Finding | None, moves: dict[str, str] | None) -> SyncRow:

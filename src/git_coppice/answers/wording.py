@@ -124,6 +124,11 @@ _GAPS = {
 _PROOF_KINDS = {MergeState.MERGED: "ancestry", MergeState.SQUASHED: "content"}
 
 
+def rebase_words(onto: str, last_landed: str | None) -> list[str]:
+    """For a person's own git, leaving out the commits that have landed."""
+    return ["rebase", "--onto", onto, f"{last_landed:.12}"] if last_landed else ["rebase", onto]
+
+
 def reason_word(finding: Finding) -> str:
     return _WORDS.get(finding.reason) or finding.reason.name.lower()
 

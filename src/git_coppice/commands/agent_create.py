@@ -16,10 +16,9 @@ from git_coppice.model.answers import CreateResult
 from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
 from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import find_bases, find_branches, is_protected_name
-from git_coppice.observe.worktrees import find_worktrees
+from git_coppice.observe.worktrees import checkout_around, find_worktrees, worktree_for
 from git_coppice.planning.agent_start import start_for, start_of_request
 from git_coppice.system.agent import agent_arguments
-from git_coppice.system.files import innermost
 from git_coppice.system.paths import real_path
 
 _ACCEPTED_BY_CLAUDE_CODE = re.compile(r"[\w.-]+(/[\w.-]+)*", re.ASCII)
@@ -33,11 +32,8 @@ class Opened(NamedTuple):
 
 
 def _worktree_called(context: Context, worktrees: Sequence[Worktree], name: str) -> Worktree | None:
-    linked = [worktree for worktree in worktrees if not worktree.main]
     path = os.path.join(context.settings.worktree_base, *name.split("/"))
-    at_the_path = [worktree for worktree in linked if worktree.path == path]
-    on_the_branch = [worktree for worktree in linked if worktree.subject == context.settings.branch_prefix + name]
-    return next(iter(at_the_path + on_the_branch), None)
+    return worktree_for(worktrees, path, context.settings.branch_prefix + name)
 
 
 def _made_by_claude_code(context: Context, worktrees: Sequence[Worktree], name: str) -> str | None:
@@ -67,18 +63,13 @@ def _names_to_try(context: Context, name: str) -> list[str]:
     return [spare] if _is_protected(context, name) else [name, spare]
 
 
-def _checkout_at(worktrees: Sequence[Worktree], folder: str) -> Worktree | None:
-    path = innermost(folder, (worktree.path for worktree in worktrees))
-    return next((worktree for worktree in worktrees if worktree.path == path), None)
-
-
 def _agents_checkout(context: Context, worktrees: Sequence[Worktree], name: str) -> Worktree | None:
     """Except for a subagent, Claude Code gives the main checkout as `cwd` even if it was started in a linked one."""
-    given = _checkout_at(worktrees, context.start)
+    given = checkout_around(worktrees, context.start)
     project = os.environ.get("CLAUDE_PROJECT_DIR")
     may_be_elsewhere = context.start == context.repo.path and not _NAME_OF_A_SUBAGENT.fullmatch(name)
     if project and may_be_elsewhere:
-        return _checkout_at(worktrees, real_path(project)) or given
+        return checkout_around(worktrees, real_path(project)) or given
     return given
 
 

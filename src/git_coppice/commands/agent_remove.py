@@ -11,6 +11,7 @@ from git_coppice.model.answers import CleanupResult
 from git_coppice.model.errors import CoppiceError, os_errors_as_ours
 from git_coppice.model.selection import Selection, Take
 from git_coppice.system.agent import find_agent, serving
+from git_coppice.system.files import is_missing
 from git_coppice.system.paths import folded, real_path
 from git_coppice.system.process_scan import our_pipeline
 
@@ -45,25 +46,16 @@ def _drop_record(path: str, hints: Sequence[str]) -> CleanupResult | None:
     return None
 
 
-def _is_gone(path: str) -> bool:
-    """Unlike `lexists`, this does not take a folder that we may not look at for one that is gone."""
-    try:
-        os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return True
-    return False
-
-
 @os_errors_as_ours()
 def remove_for_agent(path: str, hints: Sequence[str]) -> CleanupResult | None:
     """None if it was gone already. `hints` are folders that may belong to the same repository."""
     resolved = real_path(path)
-    if _is_gone(path):
+    if is_missing(path):
         return _drop_record(resolved, hints)
     try:
         return _remove(open_context(resolved), resolved)
     except CoppiceError as error:
-        lost_a_race = error.data is None and _is_gone(path)
+        lost_a_race = error.data is None and is_missing(path)
         if lost_a_race:
             return None
         raise

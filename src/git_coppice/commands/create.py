@@ -20,7 +20,7 @@ from git_coppice.model.errors import Code, CoppiceError, UsageError, os_errors_a
 from git_coppice.model.steps import Outcome
 from git_coppice.model.text import command, some
 from git_coppice.model.worktree import Worktree
-from git_coppice.observe.worktrees import find_worktrees
+from git_coppice.observe.worktrees import find_worktrees, worktree_for
 from git_coppice.oplog.anchors import Footing
 from git_coppice.oplog.ids import new_id, operation_folder
 from git_coppice.oplog.journal import CREATE
@@ -76,10 +76,8 @@ def _check_limit(context: Context, worktrees: Sequence[Worktree]) -> None:
 
 
 def _existing(worktrees: Sequence[Worktree], path: str, branch: str) -> str | None:
-    usable = [worktree for worktree in worktrees if not worktree.main and git_dir_of(worktree.path)]
-    at_the_path = [worktree.path for worktree in usable if worktree.path == path]
-    on_the_branch = [worktree.path for worktree in usable if worktree.subject == branch]
-    return next(iter(at_the_path + on_the_branch), None)
+    found = worktree_for([worktree for worktree in worktrees if git_dir_of(worktree.path)], path, branch)
+    return found.path if found else None
 
 
 def _raise_if_failed(outcome: Outcome, branch: str, path: str, kept_in: str) -> None:

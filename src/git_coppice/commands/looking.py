@@ -43,14 +43,8 @@ class _Work:
         self.tip = found.head if isinstance(found, Worktree) else lineage.branches[found].tip
 
     def parent(self) -> Base | None:
-        """As in `status`: a base is set against its freshest form, and a detached HEAD against the first base."""
-        lineage, branch = self.lineage, self._branch
-        if branch is None:
-            return lineage.form_of(lineage.base_names[0]) if lineage.base_names else None
-        if branch in lineage.base_names:
-            return lineage.form_of(branch)
-        parent = lineage.parents([branch]).get(branch) if self.tip else None
-        return lineage.form_of(parent.name) if parent else None
+        parent = self.lineage.set_against([self._branch]).get(self._branch)
+        return self.lineage.form_of(parent.name) if parent else None
 
     def checkout(self) -> Worktree | None:
         """With its status. None if there is no folder."""

@@ -14,7 +14,7 @@ from git_coppice.model.errors import os_errors_as_ours
 from git_coppice.model.facts import Facts, Proof
 from git_coppice.model.findings import Reason
 from git_coppice.model.plan import Verdicts
-from git_coppice.model.selection import Approval, Selection, Take, Targets
+from git_coppice.model.selection import WORKTREES_AND_BRANCHES, Approval, Selection, Targets
 from git_coppice.model.worktree import Worktree
 from git_coppice.planning.judging import Job
 from git_coppice.planning.removal import plan_removal
@@ -25,7 +25,6 @@ from git_coppice.rules.worktrees import last_obstacle, obstacles
 
 # A tick approves the loss of uncommitted and unmerged work. What is locked or being used is never offered.
 _TICK_APPROVES = frozenset({Approval.UNCOMMITTED, Approval.UNMERGED})
-_TAKES = frozenset({Take.WORKTREES, Take.SQUASHED, Take.VACATED_BRANCHES, Take.LOOSE_BRANCHES})
 _NEVER_OFFERED = (Reason.PROTECTED, Reason.UNKNOWN, Reason.UNINSPECTABLE, Reason.BROKEN_BRANCH)
 _OFFERED_BRANCHES = (Reason.UNMERGED, Reason.NEEDS_SQUASHED, Reason.REVERTED)
 
@@ -51,7 +50,9 @@ def _candidates_in(job: Job, verdicts: Verdicts) -> Iterator[Candidate]:
         worktree, proof = verdict.worktree, verdict.proof
         if verdict.finding.reason not in _NEVER_OFFERED and not last_obstacle(worktree, _TICK_APPROVES):
             commits = evidence(merge_finding(proof)) if worktree.own_commits else "no commit of its own"
-            shown = "; ".join([*map(evidence, obstacles(worktree, Selection(_TAKES), frozenset())), commits])
+            shown = "; ".join(
+                [*map(evidence, obstacles(worktree, Selection(WORKTREES_AND_BRANCHES), frozenset())), commits]
+            )
             yield Candidate(job, facts, worktree.id, worktree, proof, facts.tip(worktree), shown)
     for branch, proof, finding, _ in verdicts.branches:
         if finding.reason in _OFFERED_BRANCHES:
@@ -105,7 +106,7 @@ def _plan_one(chosen: Sequence[Candidate]) -> Swept:
     job, facts = chosen[0].job, chosen[0].facts
     paths = frozenset(one.worktree.path for one in chosen if one.worktree)
     branches = frozenset(one.name for one in chosen if not one.worktree)
-    verdicts = decide(facts, Selection(_TAKES, Targets(paths, branches)), _TICK_APPROVES, now=0)
+    verdicts = decide(facts, Selection(WORKTREES_AND_BRANCHES, Targets(paths, branches)), _TICK_APPROVES, now=0)
     return Swept(job.repo.path, job, plan_removal(job, "review", verdicts, preview=True))
 
 

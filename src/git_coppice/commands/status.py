@@ -12,9 +12,9 @@ from git_coppice.observe.details import read_tracked
 from git_coppice.observe.repositories import Broken, here_or_under
 from git_coppice.observe.status_cache import with_status_cache
 from git_coppice.observe.usage import ProcessTable
+from git_coppice.observe.worktrees import checkout_around
 from git_coppice.planning.lineage import Lineage
 from git_coppice.planning.standing import find_standings
-from git_coppice.system.files import innermost
 from git_coppice.system.threads import CORES, in_threads
 
 AskForge = Callable[[Context], ForgeAnswer | None]
@@ -47,7 +47,7 @@ def status_of(
             if ask_forge:
                 found = found._replace(facts=found.facts._replace(forge=ask_forge(place)))
             worktrees = found.facts.worktrees
-            current = innermost(standing_in, (one.path for one in worktrees))
+            current = checkout_around(worktrees, standing_in)
             return repository_status(place, found, current, read_tracked(place, worktrees).fields)
     except CoppiceError as error:
         return _failed(place.repo.path, error)

@@ -18,7 +18,7 @@ from git_coppice.model.errors import os_errors_as_ours
 from git_coppice.model.facts import MergeState, Proof
 from git_coppice.model.findings import UNLANDED, Finding, Reason
 from git_coppice.model.plan import BranchVerdict, Verdicts, WorktreeVerdict
-from git_coppice.model.selection import Selection, Take, Targets
+from git_coppice.model.selection import WORKTREES_AND_BRANCHES, Selection, Take, Targets
 from git_coppice.model.text import count, redact
 from git_coppice.model.worktree import Worktree
 from git_coppice.observe.freshness import old_views
@@ -32,9 +32,7 @@ from git_coppice.rules.work import merge_finding
 from git_coppice.rules.worktrees import obstacles
 
 MOST = 50
-_AS_CLEANUP = Selection(
-    frozenset({Take.WORKTREES, Take.SQUASHED, Take.VACATED_BRANCHES, Take.LOOSE_BRANCHES, Take.REMOTE_BRANCHES})
-)
+_AS_CLEANUP = Selection(WORKTREES_AND_BRANCHES | {Take.REMOTE_BRANCHES})
 
 
 def _targets(context: Context, name: str, refs: Refs, worktrees: list[Worktree]) -> Targets:

@@ -3,7 +3,6 @@
 import os
 import re
 import stat
-import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -53,11 +52,7 @@ def add_worktree(repo: Repo, run_in: str, path: str, branch: str, lock_reason: s
         git = crypt.with_keys(git, repo, keys_in)
     options = ("--quiet", "--lock", f"--reason={lock_reason}")
     operands = ("--orphan", "-b", branch, "--", path) if is_unborn else ("--", path, branch)
-    # Not a pipe, which a job that the hook leaves in the background would hold open.
-    with tempfile.TemporaryFile() as output:
-        result = git.run("worktree", "add", *options, *operands, stdout=output, stderr=output)
-        output.seek(0)
-        result = result._replace(err=decode(output.read()))
+    result = git.run_with_hooks("worktree", "add", *options, *operands)
     if keys_in and is_readable(path):
         crypt.share_keys(keys_in, git_dir_of(path) or "")
     if not result.code:

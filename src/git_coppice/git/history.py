@@ -109,6 +109,11 @@ def ancestors_of(git: Git, base: str, tips: Collection[str]) -> set[str]:
     return set(tips) - set(not_in_base)
 
 
+def contains(git: Git, tip: str, commit: str) -> bool:
+    """Is `commit` in the history of `tip`?"""
+    return bool(ancestors_of(git, tip, [commit]))
+
+
 def unreferenced(git: Git, objects: Collection[str]) -> set[str]:
     """Those of `objects` that are not known to be commits in the history of some branch or tag."""
     commit_ids = [name for name, found in describe(git, objects).items() if found.kind == "commit"]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 
+from git_coppice.git.history import ancestors_of
 from git_coppice.git.objects import describe, revision_range
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, lines
@@ -83,6 +84,4 @@ def independent(git: Git, commits: Collection[str]) -> list[str]:
 
 def holds_any(git: Git, commit: str, others: Collection[str]) -> bool:
     """Is one of `others` in its history? Those that no longer exist are not."""
-    present = describe(git, others).keys()
-    beyond = git.text("rev-list", "--stdin", stdin=revision_range(present, [commit])).split()
-    return bool(present - set(beyond))
+    return bool(ancestors_of(git, commit, describe(git, others).keys()))

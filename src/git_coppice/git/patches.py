@@ -1,20 +1,17 @@
 """Diffs for a person to read. They are bounded in size, and run no external diff and no textconv."""
 
 import os
-import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import NamedTuple
 
 from git_coppice.git.failures import git_failed
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git, records
 from git_coppice.git.scratch import with_scratch_objects
-from git_coppice.git.snapshots import on_scratch_index
+from git_coppice.git.snapshots import on_a_copy_of_its_index
 from git_coppice.model.worktree import Worktree
 from git_coppice.system.encoding import decode
-from git_coppice.system.files import scratch_folder
 
 _MOST_BYTES = 200_000
 _MOST_PATHS = 100
@@ -66,11 +63,7 @@ def _only_staged(git: Git) -> Patch:
 
 def up_to_files(repo: Repo, start: str, worktree: Worktree) -> Patch:
     """From a commit to a worktree's files. The untracked ones are entered in a copy of its index."""
-    with with_scratch_objects(repo) as scratch, scratch_folder() as folder:
-        index = os.path.join(folder, "index")
-        with suppress(FileNotFoundError):
-            shutil.copy2(os.path.join(worktree.record, "index"), index)  # git trusts entries by the index's date
-        git = on_scratch_index(scratch, worktree, index)
+    with with_scratch_objects(repo) as scratch, on_a_copy_of_its_index(scratch, worktree) as git:
         staged = _only_staged(git)
         # It fails for a repository within that has no commit, and still enters all the rest.
         git.run("add", "--intent-to-add", "--ignore-errors", "--sparse", "--ignore-removal", ".")

@@ -161,6 +161,15 @@ class Git(NamedTuple):
         finally:
             _trace(self.cwd, args, started, exit_status)
 
+    def run_with_hooks(self, *args: str, stdin: bytes = b"") -> process.Finished:
+        """All that is printed comes back as `err`. A pipe would be held open by a hook's background job."""
+        import tempfile
+
+        with tempfile.TemporaryFile() as output:
+            result = self.run(*args, stdin=stdin, stdout=output, stderr=output)
+            output.seek(0)
+            return result._replace(err=decode(output.read()))
+
     def raw(self, *args: str, stdin: bytes | IO[bytes] = b"", stdout: process.Sink = subprocess.PIPE) -> bytes:
         result = self.run(*args, stdin=stdin, stdout=stdout)
         if result.code:

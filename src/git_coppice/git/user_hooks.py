@@ -1,14 +1,13 @@
 """The user's own git hooks, run at the points where git would run them."""
 
 import os
-import tempfile
 from contextlib import suppress
 from typing import NamedTuple
 
 from git_coppice.git.repo import Repo
 from git_coppice.git.run import Git
 from git_coppice.model.errors import Code, CoppiceError
-from git_coppice.system.encoding import decode
+from git_coppice.system.encoding import encode
 
 _STDERR = 2
 _RUN_A_FILE = ("alias.coppice-hook", '!f() { "$@"; }; f')  # git 2.39's `hook run` cannot give a hook its stdin
@@ -51,16 +50,12 @@ class GitHooks(NamedTuple):
         command = ["hook", "run", "--ignore-missing", name, "--"]
         if stdin and self._is_a_file(name):
             git, command = git.configured(_RUN_A_FILE), ["coppice-hook", os.path.join(self.folder, name)]
-        # Not a pipe, which a job that the hook leaves in the background would hold open.
-        with tempfile.TemporaryFile() as output:
-            status = git.run(*command, *arguments, stdin=stdin, stdout=output, stderr=output).code
-            output.seek(0)
-            said = output.read()
+        status, _, said = git.run_with_hooks(*command, *arguments, stdin=stdin)
         if status:
-            message = f"git's {name} hook failed: {decode(said[-2000:]).strip() or f'exit status {status}'}"
+            message = f"git's {name} hook failed: {said[-2000:].strip() or f'exit status {status}'}"
             raise CoppiceError(Code.HOOK_FAILED, message, "fix what the hook reports, then try again")
         with suppress(OSError):
-            os.write(_STDERR, said)
+            os.write(_STDERR, encode(said))
 
     def tell(self, name: str, *arguments: str, stdin: bytes = b"") -> list[str]:
         """For a hook that cannot stop anything. Returns its complaint, if it has one."""

@@ -50,6 +50,10 @@ class Take(Enum):
     LANDED_CHANGES = auto()  # a worktree whose uncommitted changes have all landed
 
 
+# What goes when a person names it.
+WORKTREES_AND_BRANCHES = frozenset({Take.WORKTREES, Take.SQUASHED, Take.VACATED_BRANCHES, Take.LOOSE_BRANCHES})
+
+
 class Spare(Enum):
     """A worktree that stays, though it could go."""
 

@@ -7,7 +7,7 @@ from fnmatch import translate
 from typing import NamedTuple
 
 from git_coppice.git.config_views import other_views
-from git_coppice.git.history import ancestors_of
+from git_coppice.git.history import contains
 from git_coppice.git.refs import HEADS, REMOTES, Refs, tracking_ref
 from git_coppice.git.repo import USUAL_DEFAULTS, Repo
 from git_coppice.model.errors import Code, CoppiceError
@@ -61,7 +61,7 @@ def _renamed(repo: Repo, refs: Refs, remote: str, recorded: str) -> str | None:
         # `git branch -m` alone leaves the upstream as it was.
         upstreams = [(remote, name)] if has_old_branch else [(remote, name), (remote, recorded)]
         is_followed = HEADS + follower in refs.tips and repo.upstream_of(follower) in upstreams
-        if name != recorded and is_followed and old_tip and new_tip and ancestors_of(repo.git, new_tip, [old_tip]):
+        if name != recorded and is_followed and old_tip and new_tip and contains(repo.git, new_tip, old_tip):
             return name
     return None
 
@@ -90,7 +90,7 @@ def find_bases(repo: Repo, refs: Refs, asked: tuple[str, ...] = ()) -> Bases:
 
 
 def _contains(repo: Repo, tip: str, commit: str) -> bool:
-    return repo.cache.recall(("contains", tip, commit), lambda: bool(ancestors_of(repo.git, tip, [commit])))
+    return repo.cache.recall(("contains", tip, commit), lambda: contains(repo.git, tip, commit))
 
 
 def freshest(repo: Repo, forms: list[Base]) -> Base:

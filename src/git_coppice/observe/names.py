@@ -8,7 +8,7 @@ from git_coppice.git.refs import HEADS
 from git_coppice.model.errors import Code, CoppiceError
 from git_coppice.model.text import command
 from git_coppice.model.worktree import Worktree
-from git_coppice.system.files import innermost
+from git_coppice.observe.worktrees import checkout_around
 from git_coppice.system.paths import folded, respelled, with_slashes
 
 
@@ -59,11 +59,10 @@ def find_named(context: Context, worktrees: Sequence[Worktree], branches: Collec
 
 def worktree_here(context: Context, worktrees: Sequence[Worktree]) -> Worktree:
     """The one that the caller stands in."""
-    by_path = {worktree.path: worktree for worktree in worktrees}
-    path = innermost(context.start, by_path)
-    if path is None:
+    worktree = checkout_around(worktrees, context.start)
+    if worktree is None:
         raise CoppiceError(Code.WORKTREE_NOT_FOUND, "This folder is in no worktree.", "give a name")
-    return by_path[path]
+    return worktree
 
 
 def branch_named(context: Context, worktrees: Sequence[Worktree], branches: Collection[str], name: str | None) -> str:

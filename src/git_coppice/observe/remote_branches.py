@@ -37,7 +37,7 @@ class _Remote:
     def _is_known_here(self, branch: str, tip: str, *, is_comparable: bool) -> bool:
         local = self._facts.branches.get(branch)
         known = local.tip if local else self._seen.get(branch)
-        return tip == known or bool(known and is_comparable and history.ancestors_of(self._repo.git, known, [tip]))
+        return tip == known or bool(known and is_comparable and history.contains(self._repo.git, known, tip))
 
     def describe(self, branches: list[str], *, may_fetch: bool) -> list[RemoteBranch]:
         repo, facts, name, there = self._repo, self._facts, self._name, self._there

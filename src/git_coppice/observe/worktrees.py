@@ -44,6 +44,20 @@ def find_worktrees(repo: Repo, worktree_base: str) -> list[Worktree]:
     ]
 
 
+def checkout_around(worktrees: Iterable[Worktree], folder: str) -> Worktree | None:
+    """The innermost."""
+    around = (worktree for worktree in worktrees if inside(folder, worktree.path))
+    return max(around, key=lambda worktree: len(worktree.path), default=None)
+
+
+def worktree_for(worktrees: Sequence[Worktree], path: str, branch: str) -> Worktree | None:
+    """The linked one at this path, or else on this branch."""
+    linked = [worktree for worktree in worktrees if not worktree.main]
+    at_the_path = [worktree for worktree in linked if worktree.path == path]
+    on_the_branch = [worktree for worktree in linked if worktree.subject == branch]
+    return next(iter(at_the_path + on_the_branch), None)
+
+
 def link_problem(worktree: Worktree) -> str:
     """Unless the folder and the record point at each other, git would answer for some other repository."""
     try:

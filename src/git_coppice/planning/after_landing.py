@@ -9,7 +9,7 @@ from git_coppice.git.refs import HEADS, read_reflogs
 from git_coppice.model.errors import Code, CoppiceError
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.plan import Plan, Verdicts
-from git_coppice.model.selection import Approval, Selection, Take, Targets
+from git_coppice.model.selection import WORKTREES_AND_BRANCHES, Approval, Selection, Targets
 from git_coppice.model.steps import Step
 from git_coppice.observe.parents import PARENT_KEY
 from git_coppice.observe.usage import ProcessTable
@@ -24,7 +24,6 @@ from git_coppice.steps.push import BranchPush
 from git_coppice.steps.ref import RefChange
 from git_coppice.steps.setting import SettingChange
 
-_TAKES = frozenset({Take.WORKTREES, Take.SQUASHED, Take.VACATED_BRANCHES, Take.LOOSE_BRANCHES})
 _LANDS = frozenset({Approval.UNMERGED})  # each step of the cleanup waits for the landing, which is its proof
 
 
@@ -63,7 +62,7 @@ def _with_remote_branch(job: Job, verdicts: Verdicts, landing: Landing, *, previ
 def _cleanup(lineage: Lineage, landing: Landing, *, pushes: bool, preview: bool) -> Plan:
     job = Job(lineage.context, ProcessTable())
     paths = frozenset(one.path for one in lineage.checkouts(landing.branch) if not one.main)
-    selection = job.allowing_for_hooks(Selection(_TAKES, Targets(paths, frozenset({landing.branch}))))
+    selection = job.allowing_for_hooks(Selection(WORKTREES_AND_BRANCHES, Targets(paths, frozenset({landing.branch}))))
     verdicts = judge(job, selection, _LANDS)
     branches = dict(verdicts.facts.branches)
     if landing.branch not in branches or branches[landing.branch].tip != landing.work.tip:

@@ -12,10 +12,11 @@ from git_coppice.model.text import command
 from git_coppice.model.worktree import Worktree
 from git_coppice.observe.bases import find_bases, with_case_twins
 from git_coppice.observe.parents import PARENT_KEY
+from git_coppice.observe.worktrees import checkout_around
 from git_coppice.planning.start import Start
 from git_coppice.steps.checkout import NewCheckout
 from git_coppice.steps.ref import RefChange
-from git_coppice.system.files import innermost, inside, is_vacant
+from git_coppice.system.files import inside, is_vacant
 
 LONGEST_NAME = 200
 
@@ -78,7 +79,8 @@ def creation_steps(
             config.append((PARENT_KEY, start.parent))
         message = f"branch: Created from {start.label}"
         steps.append(RefChange(HEADS + branch, start.moves_from, start.tip, message=message, config=tuple(config)))
-    callers_checkout = innermost(context.start, (worktree.path for worktree in worktrees))
+    around_the_caller = checkout_around(worktrees, context.start)
+    callers_checkout = around_the_caller.path if around_the_caller else None
     checkout = NewCheckout(
         path,
         branch,

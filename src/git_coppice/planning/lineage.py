@@ -54,6 +54,14 @@ class Lineage:
     def parents(self, names: Iterable[str]) -> dict[str, Parent]:
         return find_parents(self.repo, self.refs, self.branches, self.bases.forms, names)
 
+    def set_against(self, names: Collection[str | None]) -> dict[str | None, Parent]:
+        """Parents, for showing: a base is its own, and the first base is that of a detached HEAD, which is None."""
+        found: dict[str | None, Parent] = dict(self.parents(filter(None, names)).items())
+        found |= {name: Parent(name) for name in self.base_names}
+        if self.base_names:
+            found[None] = Parent(self.base_names[0])
+        return found
+
     def form_of(self, parent: str) -> Base:
         """A base counts in its freshest form. Any other parent is the local branch, if there is one."""
         if parent not in self.base_names and parent in self.branches:

@@ -13,8 +13,8 @@ from git_coppice.rules.moves import overwriting_obstacle
 def overwriting_obstacles(lineage: Lineage, scratch: Repo, moves: dict[str, tuple[str, str]]) -> dict[str, Finding]:
     """`moves` are the old and the new tip, by branch."""
     found = {}
-    moves = {name: (new, old) for name, (old, new) in moves.items() if lineage.checkouts(name)}
-    for name, diff in zip(moves, sandbox.diffs(scratch.git, list(moves.values())), strict=True):
+    pairs = {name: (new, old) for name, (old, new) in moves.items() if lineage.checkouts(name)}
+    for name, diff in zip(pairs, sandbox.diffs(scratch.git, list(pairs.values())), strict=True):
         # A submodule's own checkout is never written, so its state is no obstacle.
         files = {path for path, edit in diff.items() if not all(map(sandbox.is_submodule, edit))}
         for checkout in lineage.checkouts(name):

@@ -1,6 +1,5 @@
 """Where each checkout of a repository stands."""
 
-from collections.abc import Sequence
 from enum import StrEnum, auto
 from functools import partial
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from git_coppice.git.run import Git
 from git_coppice.git.scratch import with_scratch_objects
 from git_coppice.model.errors import CoppiceError
 from git_coppice.model.facts import Base, Facts, MergeState
+from git_coppice.model.grouping import grouped
 from git_coppice.model.worktree import Worktree
 from git_coppice.observe.details import observe_worktrees
 from git_coppice.observe.parents import Parent
@@ -74,11 +74,11 @@ def _distances(git: Git, onto: str, tips: list[str]) -> dict[str, list[int]]:
 
 
 def _positions(lineage: Lineage, tips: dict[str, str]) -> dict[str, Position]:
-    """Both by path."""
-    repo, parents = lineage.repo, _parents(lineage, [one for one in lineage.worktrees if one.path in tips])
-    by_parent: dict[str, list[str]] = {}
-    for path, parent in parents.items():
-        by_parent.setdefault(parent.name, []).append(path)
+    """`tips` and the result are by path."""
+    repo, names = lineage.repo, {one.path: one.subject for one in lineage.worktrees if one.path in tips}
+    by_name = lineage.set_against(names.values())
+    parents = {path: by_name[name] for path, name in names.items() if name in by_name}
+    by_parent = grouped(parents, lambda path: parents[path].name)
     found = {}
     for name, paths in by_parent.items():
         onto, own_tips = lineage.form_of(name), sorted({tips[path] for path in paths})
@@ -88,14 +88,6 @@ def _positions(lineage: Lineage, tips: dict[str, str]) -> dict[str, Position]:
             ahead, lacking, forks = distances[tips[path]]
             found[path] = Position(parents[path], onto, ahead, lacking, is_related=not ahead or forks > 0)
     return found
-
-
-def _parents(lineage: Lineage, worktrees: Sequence[Worktree]) -> dict[str, Parent]:
-    """By path. A base's checkout is set against its freshest form, and a detached HEAD against the first base."""
-    by_branch = lineage.parents(one.subject for one in worktrees if one.subject)
-    by_branch |= {name: Parent(name) for name in lineage.base_names}
-    first = next(iter(lineage.base_names), "")
-    return {one.path: parent for one in worktrees if (parent := by_branch.get(one.subject or first))}
 
 
 def _state(facts: Facts, worktree: Worktree, position: Position | None, outlook: Outlook | None) -> WorkState:
@@ -154,12 +146,10 @@ def _unpushed(lineage: Lineage, tips: list[str]) -> dict[str, int]:
 
 
 def find_standings(lineage: Lineage, processes: ProcessTable) -> Standings:
-    known = [one for one in lineage.worktrees if not one.problem]
-    tips = {
-        one.path: tip
-        for one in known
-        if (tip := lineage.branches[one.subject].tip if one.subject in lineage.branches else one.head)
-    }
+    def tip_of(worktree: Worktree) -> str | None:
+        return lineage.branches[worktree.subject].tip if worktree.subject in lineage.branches else worktree.head
+
+    tips = {one.path: tip for one in lineage.worktrees if not one.problem and (tip := tip_of(one))}
     commits = sorted(set(tips.values()))
     facts, from_history = both(
         lambda: observe_worktrees(lineage.context, lineage.refs, lineage.worktrees, processes, with_main=True),

@@ -56,7 +56,7 @@ def _from_base(context: Context, label: str, forms: list[Base]) -> Start:
     if gone := _lost_upstream(context, forms):
         remarks.append(Finding(Reason.BASE_GONE, gone))
     for form in forms:
-        if form.tip != best.tip and not history.ancestors_of(repo.git, best.tip, [form.tip]):
+        if form.tip != best.tip and not history.contains(repo.git, best.tip, form.tip):
             remarks.append(Finding(Reason.DIVERGED, f"{best.label} and {form.label}"))
     return Start(best.tip, label, remarks=tuple(remarks))
 
@@ -118,7 +118,7 @@ def reused_start(context: Context, refs: Refs, branch: str) -> Start:
     repo, tip = context.repo, refs.tips[HEADS + branch]
     remote, upstream = repo.upstream_of(branch)
     published = refs.tips.get(tracking_ref(remote, upstream))
-    is_behind = upstream == branch and published and not history.ancestors_of(repo.git, tip, [published])
+    is_behind = upstream == branch and published and not history.contains(repo.git, tip, published)
     return Start(tip, None, remarks=(Finding(Reason.BEHIND, f"{remote}/{upstream}"),) if is_behind else ())
 
 
@@ -128,6 +128,6 @@ def brought_forward(context: Context, refs: Refs, branch: str, base: str) -> Sta
     if logs_a_commit(read_reflogs(repo, [ref])[ref]) or any(repo.upstream_of(branch)):
         return None
     tip, start = refs.tips[ref], _named_start(context, refs, base)
-    if start.tip and start.tip != tip and history.ancestors_of(repo.git, start.tip, [tip]):
+    if start.tip and start.tip != tip and history.contains(repo.git, start.tip, tip):
         return start._replace(moves_from=tip)
     return None

@@ -52,7 +52,7 @@ class SyncPlanner:
             obstacle = checkout_obstacle(lineage.checkouts(name))
             return Update(name, old, best, obstacle, replayed=Replayed(Method.FAST_FORWARD, best.tip))
         for form in published:
-            if form.tip != old and not history.ancestors_of(lineage.repo.git, old, [form.tip]):
+            if form.tip != old and not history.contains(lineage.repo.git, old, form.tip):
                 return Update(name, old, form, Finding(Reason.BASE_DIVERGED, form.label))
         return Update(name, old, published[0])
 

@@ -29,8 +29,8 @@ def checkout_obstacle(checkouts: Iterable[Worktree]) -> Finding | None:
 def unasked_obstacle(checkouts: Iterable[Worktree]) -> Finding | None:
     """For a branch that nobody named: someone may be at work in it."""
     for checkout in checkouts:
-        if checkout.locked is not None and not checkout.lock_is_dead:
-            return Finding(Reason.LOCKED, checkout.locked)
+        if checkout.is_locked:
+            return Finding(Reason.LOCKED, checkout.locked or "")
         if checkout.users:
             return Finding(Reason.IN_USE, some(list(checkout.users), 3))
         if checkout.changes:

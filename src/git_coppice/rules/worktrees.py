@@ -41,8 +41,8 @@ def obstacles(worktree: Worktree, selection: Selection, approvals: Approvals) ->
         yield Finding(Reason.UNINSPECTABLE, worktree.problem)
     if worktree.nested:
         yield Finding(Reason.NESTED, worktree.nested)
-    if worktree.locked is not None and not worktree.lock_is_dead and Approval.LOCKED not in approvals:
-        yield Finding(Reason.LOCKED, worktree.locked)
+    if worktree.is_locked and Approval.LOCKED not in approvals:
+        yield Finding(Reason.LOCKED, worktree.locked or "")
     yield from _missing(worktree, selection)
     if worktree.operation and Approval.IN_PROGRESS not in approvals:
         yield Finding(Reason.IN_PROGRESS, worktree.operation)

@@ -205,7 +205,7 @@ class MoveKind(Kind[BranchMove]):
             return None
         for form in forms_of(self.repo, read_refs(self.repo.git), step.branch):
             is_remote = form.ref != step.ref
-            if is_remote and history.ancestors_of(self.repo.git, form.tip, [step.new]):
+            if is_remote and history.contains(self.repo.git, form.tip, step.new):
                 return form.label
         return None
 

@@ -30,7 +30,7 @@ class Witness(NamedTuple):
     def still_holds(self, repo: Repo, refs: Refs) -> bool:
         """A base that has moved since the plan may have been rewritten."""
         tip = refs.tips.get(self.base_ref)
-        return tip == self.base_tip or bool(tip and history.ancestors_of(repo.git, tip, [self.commit]))
+        return tip == self.base_tip or bool(tip and history.contains(repo.git, tip, self.commit))
 
 
 def witness_of(proof: Proof, commit: str | None) -> Witness | None:

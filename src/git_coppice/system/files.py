@@ -14,11 +14,6 @@ def inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def innermost(path: str, folders: Iterable[str]) -> str | None:
-    """Of the folders that hold a path."""
-    return max((folder for folder in folders if inside(path, folder)), key=len, default=None)
-
-
 def with_parents(paths: Iterable[str]) -> set[str]:
     folders: set[str] = set()
     for path in paths:

@@ -1,6 +1,6 @@
 """A sync and a merge, for a terminal."""
 
-from git_coppice.answers.steps import phrase
+from git_coppice.answers.steps import sentence
 from git_coppice.frontends.text.terminal import Screen, columns, how_to_undo
 from git_coppice.model.answers import MergeResult, SyncedRepository, SyncResult, SyncRow
 from git_coppice.model.text import count, visible
@@ -38,7 +38,7 @@ def sync_text(result: SyncResult, screen: Screen) -> str:
         if own := _repository(one, screen):
             lines += [screen.paint("bold", visible(one["path"])), *own]
     notes = dict.fromkeys(note for one in repositories for note in one["notes"])
-    lines += [f"{screen.paint('yellow', 'note:')} {visible(note)}" for note in notes]
+    lines += [screen.note(note) for note in notes]
     current = sum(row["outcome"] == "current" for one in repositories for row in one["branches"])
     if current or not lines:
         lines.append(f"{count(current, 'branch')} already up to date.")
@@ -54,7 +54,7 @@ def merge_text(result: MergeResult) -> str:
             how = f"{result['branch']} on {result['into']}, by {_LANDED_BY[result['method']]}"
             lines.append(f"Landed {how} ({result['commit']!s:.10})" if result["applied"] else f"Would land {how}")
         else:
-            lines.append(phrase(step)[0].upper() + phrase(step)[1:] if result["applied"] else f"Would {phrase(step)}")
+            lines.append(sentence(step))
     lines += [f"Conflict: {name}" for name in result["conflicts"]]
     lines += [f"Note: {note}" for note in result["notes"]]
     lines += how_to_undo(result["operation"])

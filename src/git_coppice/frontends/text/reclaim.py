@@ -77,10 +77,10 @@ def _ending(result: ReclaimResult, screen: Screen) -> list[str]:
     lines, summary = [""], result["summary"]
     for one in result["repositories"]:
         place = short_path(one["path"] or "orphans")
-        lines += [f"{screen.paint('yellow', 'note:')} {place}: {visible(note)}" for note in one["notes"]]
+        lines += [screen.note(f"{place}: {note}") for note in one["notes"]]
         if error := one["error"]:
             lines.append(f"{screen.paint('red', 'failed:')} {place}: {visible(error['message'])}")
-    lines += [f"{screen.paint('yellow', 'note:')} {visible(note)}" for note in result["notes"]]
+    lines += [screen.note(note) for note in result["notes"]]
     if not result["applied"]:
         return [*lines, screen.paint("bold", f"{size(summary['reclaimable_bytes'])} can be freed.")]
     lines.append(

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from git_coppice.answers.pull_requests import pull_request_phrase
-from git_coppice.answers.steps import noun, phrase
+from git_coppice.answers.steps import noun, sentence
 from git_coppice.frontends.text.terminal import columns, how_to_undo
 from git_coppice.model.text import count, quote, some, visible
 from git_coppice.model.units import size
@@ -49,11 +49,11 @@ def _done_lines(result: "answers.CleanupResult") -> list[str]:
     for step in result["steps"]:
         if step["outcome"] == "refused" or step["kind"] == "tracking":
             continue
-        sentence = phrase(step)[0].upper() + phrase(step)[1:]
+        said = sentence(step)
         if step["kind"] == "cache":
-            caches.append(sentence)
+            caches.append(said)
         else:
-            lines.append(f"{sentence} ({_merge_state(result)})" if step["kind"] == "branch" else sentence)
+            lines.append(f"{said} ({_merge_state(result)})" if step["kind"] == "branch" else said)
     if result["branch"] and result["worktree_removed"] and not result["branch_deleted_local"]:
         lines.append(f"Kept the branch {result['branch']}")
     return lines + (caches if len(caches) <= _MOST_CACHES else [f"Freed {count(len(caches), 'cache')}"])

@@ -14,8 +14,8 @@ _MINOR = ("LINES", "ACTIVE", "BEHIND", "AGENT")  # these give way to the next co
 _DROPPED_FIRST = (*_MINOR, "PR", "CHANGES", "AHEAD")
 SENTENCES = ("WORK", "EVIDENCE")  # the latter is the dashboard's
 _FIGURES = ("AHEAD", "BEHIND", "CHANGES")
-_COLOURS = {"conflicts": "red", "unknown": "red", "missing": "red", "in_progress": "yellow", "ready": "green"}
-_COLOURS |= {"landed": "green", "base": "dim", "new": "dim"}
+STATE_COLOURS = {"conflicts": "red", "unknown": "red", "missing": "red", "in_progress": "yellow", "ready": "green"}
+STATE_COLOURS |= {"landed": "green", "base": "dim", "new": "dim"}
 _LONGEST_NAME, _LEAST_FOR_WORK, _MOST_COLLISIONS = 32, 20, 3
 _GAP = "  "
 Cells = dict[str, str]  # by heading
@@ -112,7 +112,7 @@ def _lines(row: StatusRow, own: Cells, widths: dict[str, int], screen: Screen) -
     has_next_below = cells(own["NEXT"]) > widths.get("NEXT", 0)
     inline = own | {"NEXT": ""} if has_next_below else own
     shown = {heading: cell(heading, inline[heading], width) for heading, width in widths.items()}
-    if colour := _COLOURS.get(row["state"]):
+    if colour := STATE_COLOURS.get(row["state"]):
         shown["STATE"] = screen.paint(colour, shown["STATE"])
     lines = [("* " if row["current"] else "  ") + _GAP.join(shown.values()).rstrip()]
     room = (screen.width or 1000) - 4
@@ -140,7 +140,7 @@ def status_text(result: StatusResult, screen: Screen) -> str:
     for one in shown:
         lines.append(screen.paint("bold", short_path(one["path"])))
         lines += [line for row in one["worktrees"] for line in _lines(row, table[row["path"]], widths, screen)]
-        lines += [f"  {screen.paint('yellow', 'note:')} {visible(note)}" for note in one["notes"]]
+        lines += [f"  {screen.note(note)}" for note in one["notes"]]
         if error := one["error"]:
             lines.append(f"  {screen.paint('red', 'failed:')} {visible(error['message'])}")
     if quiet := len(repositories) - len(shown):

@@ -75,7 +75,7 @@ def _repository(
     if cached := sum(row["cache_bytes"] for row in one["worktrees"]):
         verb = "freed" if one["freed_bytes"] else "would be freed"
         lines.append(f"  caches of idle worktrees: {size(cached)} {verb}")
-    lines += [f"  {screen.paint('yellow', 'note:')} {visible(note)}" for note in one["notes"]]
+    lines += [f"  {screen.note(note)}" for note in one["notes"]]
     if error := one["error"]:
         cause = visible(f"{error['message']} ({error['suggested_action']})")
         lines.append(f"  {screen.paint('red', 'failed:')} {cause}")
@@ -96,7 +96,7 @@ def _vault(vault: VaultResult, *, applied: bool, verbose: bool) -> list[str]:
 def _ending(result: SweepResult, screen: Screen, *, verbose: bool) -> list[str]:
     title = headline(result) if result["applied"] else f"Preview of {headline(result)}"
     lines = [screen.paint("bold", title), *map(visible, offers(result))]
-    lines += [f"{screen.paint('yellow', 'note:')} {visible(note)}" for note in result["notes"]]
+    lines += [screen.note(note) for note in result["notes"]]
     if result["vault"]:
         lines += _vault(result["vault"], applied=result["applied"], verbose=verbose)
     if result["report"]:

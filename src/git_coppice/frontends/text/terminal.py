@@ -20,6 +20,9 @@ class Screen(NamedTuple):
             return text
         return f"\x1b[{_CODES[style]}m{text}\x1b[0m"
 
+    def note(self, text: str) -> str:
+        return f"{self.paint('yellow', 'note:')} {visible(text)}"
+
 
 def short_path(path: str) -> str:
     home = os.path.join(os.path.expanduser("~"), "")

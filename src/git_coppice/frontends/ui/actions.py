@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from git_coppice.answers.steps import noun, phrase
+from git_coppice.answers.steps import noun, phrase, sentence
 from git_coppice.commands import review
 from git_coppice.commands.cleanup import Order, cleanup_selection, propose_cleanup
 from git_coppice.commands.keep import keep
@@ -118,11 +118,10 @@ def _removal_text(result: SweepResult) -> str:
     for one in result["repositories"]:
         where = f" in {short_path(one['path'])}" if len(result["repositories"]) > 1 else ""
         for step in one["steps"]:
-            text = phrase(step) + where
             if step["outcome"] == "refused":
-                refused.append(f"Refused to {text}: {step['detail']}")
+                refused.append(f"Refused to {phrase(step)}{where}: {step['detail']}")
             else:
-                rest.append(text[0].upper() + text[1:] if result["applied"] else f"Would {text}")
+                rest.append(sentence(step) + where)
         if one["error"]:
             refused.append(f"Failed in {one['path']}: {one['error']['message']}")
         rest += [f"Note: {note}" for note in one["notes"]]

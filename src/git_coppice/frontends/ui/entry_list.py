@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from git_coppice.frontends.text.status import cell
+from git_coppice.frontends.text.status import STATE_COLOURS, cell
 from git_coppice.frontends.text.terminal import fit, short_path
 from git_coppice.frontends.ui.columns import GAP, widths_for
 from git_coppice.frontends.ui.lines import Line
@@ -20,12 +20,7 @@ from git_coppice.frontends.ui.source import Entry, Group, Key
 from git_coppice.model.text import visible
 
 _HEADING_LINES = 1  # they stay in view
-_STATE_STYLES = {
-    **dict.fromkeys(("conflicts", "unknown", "missing", "failed"), "red"),
-    **dict.fromkeys(("ready", "landed"), "green"),
-    **dict.fromkeys(("base", "new"), "dim"),
-    "in progress": "yellow",
-}
+_STATE_STYLES = {state.replace("_", " "): colour for state, colour in STATE_COLOURS.items()} | {"failed": "red"}
 
 
 def _matches(entry: Entry, repository: str, words: list[str]) -> bool:

@@ -59,7 +59,7 @@ def _overrules(repo: Repo, later: Proof, own: Proof) -> bool:
         return False
     if own.reverted_in is None:
         return True
-    return later.proved and bool(history.ancestors_of(repo.git, later.landed_in or "", [own.reverted_in]))
+    return later.proved and history.contains(repo.git, later.landed_in or "", own.reverted_in)
 
 
 def prove_commits(repo: Repo, tips: Collection[str], bases: Collection[Base]) -> dict[str, Proof]:

@@ -37,7 +37,7 @@ def _candidates(repo: Repo, base: Base, since: str, paths: list[str]) -> list[hi
     """The base's tip, and then the first commits that touch these paths, newest first."""
     git = repo.git.at(GIT_LITERAL_PATHSPECS="1")
     touching = git.text("rev-list", "--first-parent", f"{since}..{base.tip}", "--", *paths[:_MOST_PATHSPECS]).split()
-    if not touching or not history.ancestors_of(git, touching[-1], [since]):
+    if not touching or not history.contains(git, touching[-1], since):
         touching = []
     return history.commits(git, [base.tip, *touching[-_MOST_COMMITS:]], "--no-walk=unsorted")
 
@@ -53,7 +53,7 @@ def changes_landed_in(repo: Repo, worktree: Worktree, since: str, bases: Collect
         staged, files = sandbox.diffs(git, [(index, head), (work, head)])
         if not _is_all_in_the_files(changed, staged, files):
             return ""
-        later_bases = [base for base in bases if history.ancestors_of(repo.git, base.tip, [since])]
+        later_bases = [base for base in bases if history.contains(repo.git, base.tip, since)]
         landings = (
             _landing(scratch, git, head, work, _candidates(repo, base, since, list(files))) for base in later_bases
         )
