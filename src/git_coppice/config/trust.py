@@ -25,7 +25,7 @@ def _trust_file(repo: Repo) -> str:
 
 
 def trusted_fields(repo: Repo, values: dict[str, Any]) -> set[str]:
-    """None, once a hook or a path has changed. An empty value counts only if the user saw it too."""
+    """Empty, once a hook or a path has changed. An empty value counts only if the user saw it too."""
     import json
 
     def filled(settings: dict[str, Any]) -> str:

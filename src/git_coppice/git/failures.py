@@ -1,4 +1,4 @@
-"""Why git failed. This is the only place that reads its messages; everything else goes by the `Cause`.
+"""Why git failed. This is the only place that reads its error messages; all else goes by the `Cause`.
 
 Git runs in the C locale, and each pattern is anchored to git's own words, so no path or name can pass for one.
 """

@@ -25,7 +25,7 @@ class Reason(Enum):
     IN_PROGRESS = auto()  # the operation
     IN_USE = auto()  # the users
     CALLER_INSIDE = auto()
-    DIRTY = auto()  # how many changes
+    DIRTY = auto()  # how many changes, and their paths
     UNPROVED_FILES = auto()  # which
     CHECKED_OUT = auto()  # where
     HAS_DEPENDENTS = auto()  # the branch that tracks it

@@ -37,7 +37,7 @@ class Worktree(NamedTuple):
     ignored: tuple[str, ...] = ()  # as git lists them, where folders end in "/"
     created: float = 0
     active: float = 0
-    written: float = 0  # to an ignored file, as a search deeper than that behind `active` found
+    written: float = 0  # the latest write that only a deeper search than that behind `active` finds
     users: tuple[str, ...] = ()  # processes inside, and git's lock files
     caller_inside: bool = False
     nested: str = ""  # another worktree or a mount that lies in it

@@ -33,7 +33,8 @@ class Kind(ABC, Generic[OneStep]):
     """Each method takes a batch, and reports through `stop` any step that must go no further.
 
     A run calls `save`, writes the journal, then calls `check`, `apply` and `settle`, and at its end `finish`.
-    An undo calls `revert`, then `settle`. Recovery calls `settle` and `finish` on a new instance.
+    An undo calls `revert`, then `settle`. Recovery calls `settle` and `finish` on a new instance; it also
+    checks and applies final steps that were cut short, and reverts an incomplete atomic operation.
     """
 
     name: ClassVar[str]  # in the journal. A built-in kind has its module's name, by which it is found
@@ -79,7 +80,7 @@ class Kind(ABC, Generic[OneStep]):
         return attempt
 
     def save(self, steps: Sequence[OneStep]) -> Sequence[OneStep]:
-        """The steps, filled in with all that `revert` will need. This changes nothing."""
+        """The steps, filled in with all that `revert` will need. It changes nothing, but may run the user's hooks."""
         return steps
 
     @abstractmethod

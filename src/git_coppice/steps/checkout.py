@@ -147,7 +147,7 @@ class CheckoutKind(Kind[NewCheckout]):
         slot.vacate()
         remove_if_empty(step.path, *step.parents)
 
-    def _stands(self, step: NewCheckout) -> bool:
+    def _settle_one(self, step: NewCheckout) -> bool:
         if step.key in self._completed:
             return True
         if self.journal.state(step) is not State.PLANNED:
@@ -165,7 +165,7 @@ class CheckoutKind(Kind[NewCheckout]):
         return False
 
     def settle(self, steps: Sequence[NewCheckout]) -> Iterable[NewCheckout]:
-        return [step for step in steps if self._stands(step)]
+        return [step for step in steps if self._settle_one(step)]
 
     def revert(self, steps: Sequence[NewCheckout]) -> None:
         """A whole worktree may hold work by now, so only a removal, with its checks, may take it."""

@@ -85,7 +85,7 @@ class OrphanKind(FolderKind[OrphanRemoval]):
         make_folders(slot.folder)
         slot.files.take()
 
-    def _is_in_the_trash(self, step: OrphanRemoval) -> bool:
+    def _settle_one(self, step: OrphanRemoval) -> bool:
         """A removal that was not seen to its end is taken back."""
         slot = step.slot_in(self.journal)
         was_not_given_back = self.journal.state(step) is State.REVERTING and slot.files.place
@@ -95,7 +95,7 @@ class OrphanKind(FolderKind[OrphanRemoval]):
         return False
 
     def settle(self, steps: Sequence[OrphanRemoval]) -> Iterable[OrphanRemoval]:
-        return [step for step in steps if self._is_in_the_trash(step)]
+        return [step for step in steps if self._settle_one(step)]
 
     def revert(self, steps: Sequence[OrphanRemoval]) -> None:
         for step in steps:

@@ -182,8 +182,8 @@ class WorktreeKind(FolderKind[WorktreeRemoval]):
             slot.files.take()
         self._stop_if_git_was_used(step)
 
-    def _is_in_the_trash(self, step: WorktreeRemoval) -> bool:
-        """A removal that was not seen to its end is taken back, and an undo that has begun is finished."""
+    def _settle_one(self, step: WorktreeRemoval) -> bool:
+        """Takes back a removal that was cut short, or finishes an undo. Returns whether it is in the trash."""
         slot = step.slot_in(self.journal)
         if step.key in self._put_away or step.key in self._without_record:
             return True
@@ -197,23 +197,23 @@ class WorktreeKind(FolderKind[WorktreeRemoval]):
         return False
 
     def settle(self, steps: Sequence[WorktreeRemoval]) -> Iterable[WorktreeRemoval]:
-        return [step for step in steps if self._is_in_the_trash(step)]
+        return [step for step in steps if self._settle_one(step)]
 
-    def _is_detached_now(self, step: WorktreeRemoval, tips: dict[str, str], present: Sequence[Worktree]) -> bool:
-        """Gives its branch back to a worktree where that can be done: the branch may have moved on, or be in use."""
+    def _reattach(self, step: WorktreeRemoval, tips: dict[str, str], present: Sequence[Worktree]) -> bool:
+        """Gives a worktree its branch back, if it had one. False if the branch has moved on, or is in use."""
         if not (step.attached and step.branch and step.head):
-            return False
+            return True
         ref = HEADS + step.branch
         if ref not in tips and not writes.recreate_refs(self.repo, [DeletedRef(ref, step.head, "")]):
             tips[ref] = step.head
         is_in_use = any(step.branch in other.branches for other in present if other.path != step.path)
         if tips.get(ref) != step.head or (is_in_use and not step.shared):
-            return True
+            return False
         for worktree in present:
             was_left_detached = worktree.head == step.head and not worktree.branch and not worktree.operation
             if worktree.path == step.path and was_left_detached:
                 self.repo.git.at(GIT_DIR=worktree.record).raw("symbolic-ref", "HEAD", ref)
-        return False
+        return True
 
     def _refresh_index(self, step: WorktreeRemoval, manifest: Manifest | None) -> None:
         git = self.repo.git.inside(step.path)
@@ -254,7 +254,7 @@ class WorktreeKind(FolderKind[WorktreeRemoval]):
                 self.salvage([step])
         ready = [step for step in steps if not self.is_stopped(step)]
         tips, present = read_refs(self.repo.git).tips, read_worktrees(self.repo)
-        detached = {step.key for step in ready if self._is_detached_now(step, tips, present)}
+        detached = {step.key for step in ready if not self._reattach(step, tips, present)}
         in_threads(self.guarded(lambda step: self._bring_back(step, detach=step.key in detached)), ready)
 
     def salvage(self, steps: Sequence[WorktreeRemoval]) -> None:

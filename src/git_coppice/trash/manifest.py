@@ -1,4 +1,4 @@
-"""The tracked files of a removed worktree that git can make again: finding them, dropping them, and making them."""
+"""The tracked files of a removed worktree that git can make again: finding them, and dropping them."""
 
 import json
 import os
@@ -110,10 +110,10 @@ def summed_up(paths: Collection[str]) -> list[str]:
     return sorted(paths)
 
 
-def remaining_files(top: str, links: Collection[str]) -> list[str]:
+def remaining_files(top: str, left_out: Collection[str]) -> list[str]:
     """What is left after the drop. A repository or an unreadable folder is one name."""
     found = []
-    unnamed = {".git", *links}
+    unnamed = {".git", *left_out}
     for prefix, names in walk(top):
         if prefix and is_repository(names):
             found.append(prefix)
