@@ -187,3 +187,27 @@ def test_what_is_kept_is_not_offered_for_cleanup(repo):
     repo.coppice("keep", "done")
     assert [rows(repo)["done"][key] for key in ("state", "detail", "next")] == ["landed", "kept", None]
     assert "`coppice keep done --off`" in repo.error("cleanup", "done")["suggested_action"]
+
+
+def lose(repo, name):
+    found = repo.tip(name)
+    (repo.git_dir / "objects" / found[:2] / found[2:]).unlink()
+    return found
+
+
+def test_a_lost_file_makes_only_its_own_worktree_unknown(repo):
+    repo.topic("conflicting", edit(5)), repo.topic("damaged", {"own": "only here\n"}, {"more": "too\n"})
+    repo.commit(edit(5, "theirs"))
+    lose(repo, "damaged:own")
+    found = rows(repo)
+    assert (found["conflicting"]["state"], found["damaged"]["state"]) == ("conflicts", "unknown")
+
+
+def test_a_lost_commit_is_named_and_fails_only_its_repository(world, repo):
+    world.repo("healthy")
+    repo.git("gc", "-q")
+    repo.topic("damaged", None, None)
+    lost = lose(repo, "damaged~")
+    damaged, healthy = world.json("status", world.code, code=1)["data"]["repositories"]
+    assert lost in damaged["error"]["message"] and "Unexpected" not in damaged["error"]["message"]
+    assert healthy["worktrees"]

@@ -5,7 +5,7 @@ from git_coppice.answers.wording import detail, rebase_words
 from git_coppice.config.context import Context
 from git_coppice.git.keeping import LOCK_REASON
 from git_coppice.model.answers import RepositoryStatus, StatusRow
-from git_coppice.model.facts import Facts
+from git_coppice.model.facts import Facts, MergeState
 from git_coppice.model.text import command, redact
 from git_coppice.model.units import iso
 from git_coppice.model.worktree import Worktree
@@ -60,7 +60,10 @@ def _detail(facts: Facts, standing: Standing) -> str | None:
         return "kept" if worktree.locked == LOCK_REASON else None
     if position and not position.is_related:
         return f"it shares no history with {position.onto.label} in this clone"
-    return redact(worktree.problem) or detail(merge_finding(facts.worktree_proof(worktree)))
+    proof = facts.worktree_proof(worktree)
+    if not worktree.problem and proof.state is not MergeState.UNKNOWN:
+        return "it could not be merged with its parent, to look for conflicts"
+    return redact(worktree.problem) or detail(merge_finding(proof))
 
 
 def _row(
@@ -105,7 +108,7 @@ def repository_status(
     """`tracked` has each one's purpose and owner, by path."""
     facts, notes = found.facts, forge_notes(found.facts.forge)
     if found.outlook_error:
-        notes.append(f"conflicts and collisions could not be worked out: {found.outlook_error.message}")
+        notes.append(f"some conflicts and collisions could not be worked out: {found.outlook_error.message}")
     for standing in found.rows:
         if standing.outlook and standing.outlook.lacks_uncommitted:
             notes.append(f"the uncommitted work in {standing.worktree.id} is too large or unreadable, and was left out")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from git_coppice.answers.status import repository_status, urgency
 from git_coppice.config.context import Context, Folder, absolute
 from git_coppice.model.answers import RepositoryStatus, StatusResult
-from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
+from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours, unexpected
 from git_coppice.model.forge import ForgeAnswer
 from git_coppice.model.text import count, some
 from git_coppice.observe.details import read_tracked
@@ -51,6 +51,8 @@ def status_of(
             return repository_status(place, found, current, read_tracked(place, worktrees).fields)
     except CoppiceError as error:
         return _failed(place.repo.path, error)
+    except Exception as fault:  # even a fault of ours stops no other repository
+        return _failed(place.repo.path, unexpected(fault))
 
 
 def repository_urgency(one: RepositoryStatus) -> tuple[bool, bool, tuple[int, bool]]:

@@ -19,7 +19,7 @@ from git_coppice.observe.proof.graph import behind, reachable
 from git_coppice.observe.usage import ProcessTable
 from git_coppice.planning.lineage import Lineage
 from git_coppice.planning.outlook import Candidate, Outlook, outlooks
-from git_coppice.system.threads import both
+from git_coppice.system.threads import both, in_threads
 
 
 class WorkState(StrEnum):
@@ -105,7 +105,9 @@ def _state(facts: Facts, worktree: Worktree, position: Position | None, outlook:
         WorkState.NEW: has_no_commits or worktree.head is None,
         WorkState.LANDED: proof.proved,
     }
-    return next((state for state, applies in states.items() if applies), WorkState.READY)
+    may_conflict = outlook is None and position is not None and position.behind > 0
+    otherwise = WorkState.UNKNOWN if may_conflict else WorkState.READY
+    return next((state for state, applies in states.items() if applies), otherwise)
 
 
 def _candidates(facts: Facts, tips: dict[str, str], positions: dict[str, Position]) -> list[Candidate]:
@@ -145,6 +147,23 @@ def _unpushed(lineage: Lineage, tips: list[str]) -> dict[str, int]:
     return repo.cache.recall(("unpushed", tips, published), count)
 
 
+def _outlooks(lineage: Lineage, candidates: list[Candidate]) -> tuple[dict[str, Outlook], CoppiceError | None]:
+    """By path, less those whose objects are damaged, or not in a partial clone."""
+
+    def attempt(some: list[Candidate]) -> tuple[dict[str, Outlook], CoppiceError | None]:
+        try:
+            with with_scratch_objects(lineage.repo) as scratch:
+                return outlooks(lineage, scratch, some), None
+        except CoppiceError as error:
+            return {}, error
+
+    found, error = attempt(candidates)
+    if error and len(candidates) > 1:
+        alone = in_threads(lambda candidate: attempt([candidate])[0], candidates)
+        found, _ = attempt([candidate for candidate, own in zip(candidates, alone, strict=True) if own])
+    return found, error
+
+
 def find_standings(lineage: Lineage, processes: ProcessTable) -> Standings:
     def tip_of(worktree: Worktree) -> str | None:
         return lineage.branches[worktree.subject].tip if worktree.subject in lineage.branches else worktree.head
@@ -156,16 +175,13 @@ def find_standings(lineage: Lineage, processes: ProcessTable) -> Standings:
         lambda: (_positions(lineage, tips), _unpushed(lineage, commits), _subjects(lineage.repo, commits)),
     )
     positions, unpushed, subjects = from_history
-    found, error = {}, None
-    try:
-        with with_scratch_objects(lineage.repo) as scratch:
-            found = outlooks(lineage, scratch, _candidates(facts, tips, positions))
-    except CoppiceError as caught:  # such as for blobs that a partial clone lacks
-        error = caught
+    candidates = _candidates(facts, tips, positions)
+    found, error = _outlooks(lineage, candidates)
+    without_work = positions.keys() - {candidate.worktree.path for candidate in candidates}
     rows = []
     for worktree in facts.worktrees:
         path, tip = worktree.path, tips.get(worktree.path, "")
-        outlook = None if error or path not in positions else found.get(path, Outlook())
+        outlook = Outlook() if path in without_work else found.get(path)
         state = _state(facts, worktree, positions.get(path), outlook)
         rows.append(Standing(worktree, state, positions.get(path), outlook, unpushed.get(tip), subjects.get(tip)))
     return Standings(facts, rows, error)

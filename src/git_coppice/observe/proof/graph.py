@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from git_coppice.git import history
 from git_coppice.git.run import Git
+from git_coppice.model.errors import Code, CoppiceError
 from git_coppice.model.units import DAY
 
 
@@ -88,7 +89,10 @@ def _commits_since(git: Git, tip: str, fork_times: dict[str, int]) -> list[histo
     recent = history.commits(git, [tip], *order, f"--max-age={cutoff}")
     if {commit.id for commit in recent}.issuperset(fork_times):
         return recent
-    return history.commits(git, [tip], *order)  # some clock was wrong, so dates cannot bound the walk
+    whole = history.commits(git, [tip], *order)  # some clock was wrong, so dates cannot bound the walk
+    if lost := fork_times.keys() - {commit.id for commit in whole}:  # git passes a missing commit off as a fork
+        raise CoppiceError(Code.GIT_FAILED, f"The repository has lost the commit {min(lost)}.", "check with `git fsck`")
+    return whole
 
 
 class BaseHistory:
