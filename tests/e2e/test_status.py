@@ -211,3 +211,9 @@ def test_a_lost_commit_is_named_and_fails_only_its_repository(world, repo):
     damaged, healthy = world.json("status", world.code, code=1)["data"]["repositories"]
     assert lost in damaged["error"]["message"] and "Unexpected" not in damaged["error"]["message"]
     assert healthy["worktrees"]
+
+
+def test_a_new_file_collides_with_a_move_of_its_folder(repo):
+    repo.topic("moving", {APP: None, "lib/app.py": LINES})
+    repo.topic("adding", {"src/new.py": "new\n"}), repo.topic("apart", {"docs/new": "new\n"})
+    assert collisions(repo) == {("adding", "moving"): ["lib/new.py"]}

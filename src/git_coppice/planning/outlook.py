@@ -1,5 +1,6 @@
 """How each worktree's work, uncommitted included, would merge: into its parent, and with each other's."""
 
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -63,7 +64,7 @@ def _last_landed(lineage: Lineage, scratch: Repo, candidate: Candidate) -> str |
     return scratch.cache.recall(("last landed", head, onto, list(map(sorted, past)), heads, sorted(present)), search)
 
 
-def _sharing_a_path(paths: list[set[str]]) -> list[tuple[int, int]]:
+def _sharing_a_path(paths: list[set[str]]) -> set[tuple[int, int]]:
     """A file also meets a folder of its name."""
     files: dict[str, list[int]] = {}
     for number, own in enumerate(paths):
@@ -73,13 +74,26 @@ def _sharing_a_path(paths: list[set[str]]) -> list[tuple[int, int]]:
     for number, own in enumerate(paths):
         for folder in (with_parents(own) - own) & files.keys():
             pairs.update((min(number, other), max(number, other)) for other in files[folder])
-    return sorted(pairs)
+    return pairs
+
+
+def _adding_to_a_moved_folder(fits: list[Fit]) -> set[tuple[int, int]]:
+    """They share no path, but git will not guess whether the new file moves too."""
+    movers: dict[str, list[int]] = {}
+    for number, fit in enumerate(fits):
+        for folder in {posixpath.dirname(path) for path in fit.deleted_files if fit.new_files} - {""}:
+            movers.setdefault(folder, []).append(number)
+    pairs = set()
+    for number, fit in enumerate(fits):
+        others = {other for folder in with_parents(fit.new_files) for other in movers.get(folder, ())} - {number}
+        pairs |= {(min(number, other), max(number, other)) for other in others}
+    return pairs
 
 
 def _collisions(merges: TrialMerges, trials: list[Trial], fits: list[Fit]) -> list[list[tuple[int, list[str]]]]:
     """For each, the numbers of those that it collides with, and in which files."""
     paths = [set(fit.paths) for fit in fits]
-    pairs = _sharing_a_path(paths)
+    pairs = sorted(_sharing_a_path(paths) | _adding_to_a_moved_folder(fits))
     conflicts = merges.conflicts_between([(trials[one], trials[other]) for one, other in pairs])
     found: list[list[tuple[int, list[str]]]] = [[] for _ in trials]
     for (one, other), files in zip(pairs, conflicts, strict=True):

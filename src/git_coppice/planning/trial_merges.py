@@ -33,7 +33,9 @@ class Fit(NamedTuple):
 
     conflicts: list[str]
     paths: list[str]  # that then differ from the parent's
-    added: int
+    new_files: list[str]
+    deleted_files: list[str]
+    added: int  # lines
     deleted: int
 
 
@@ -90,10 +92,12 @@ class TrialMerges:
             lambda: sandbox.diffs(self._scratch.git, [(result.commit, onto) for result in results]),
             lambda: self._line_counts(onto, trials),
         )
-        return [
-            [list(result.merged.conflicts) if result.merged else [], list(diff), *count]
-            for result, diff, count in zip(results, diffs, counts, strict=True)
-        ]
+        found = []
+        for (_, merged), diff, count in zip(results, diffs, counts, strict=True):
+            new = [path for path, (before, _) in diff.items() if sandbox.is_absent(before)]
+            deleted = [path for path, (_, after) in diff.items() if sandbox.is_absent(after)]
+            found.append(list(Fit(list(merged.conflicts) if merged else [], list(diff), new, deleted, *count)))
+        return found
 
     def fits(self, trials: Sequence[Trial]) -> list[Fit]:
         work_out = partial(_by_parent, self._plain_fits, lambda trial: trial.onto)
