@@ -136,3 +136,11 @@ def test_a_file_dated_in_the_future_is_no_activity(repo):
     unpacked = write(repo.worktree("old", days=40).path / "unpacked")
     repo.run("touch", "-d", "2100-01-01", unpacked)
     assert repo.data("list")[0]["status"] == "stale"
+
+
+def test_the_total_counts_nested_worktrees_and_hard_links_once(repo):
+    outer, other = repo.worktree("outer"), repo.worktree("other")
+    big = write(repo.worktree("inner", path=outer.path / ".claude/worktrees/inner").path / ".env", b"x" * 5_000_000)
+    (other.path / ".env").hardlink_to(big)
+    assert all(row["sizeBytes"] > 5_000_000 for row in repo.data("list", "--size"))
+    assert "Size: 5.1 MB" in repo.coppice("list", "--size").stdout

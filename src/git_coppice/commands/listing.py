@@ -30,6 +30,7 @@ class Listing:
         self.limit = limit  # None across repositories
         self.notes = notes
         self.ages = ages  # in seconds, by path
+        self.size: tuple[int, int] | None = None  # of them all, and of their caches
 
 
 def _is_stale(context: Context, worktree: Worktree) -> bool:
@@ -90,12 +91,15 @@ def _long_rows(context: Context, processes: "ProcessTable", notes: list[str]) ->
     return found
 
 
-def _add_sizes(context: Context, found: "Found") -> None:
+def _add_sizes(contexts: list[Context], found: "Found") -> tuple[int, int]:
+    """Returns the total."""
     from git_coppice.observe.details import sizes
 
-    measured = sizes([worktree for worktree, _ in found], context.settings.disposable)
-    for (_, row), (total, cache) in zip(found, measured, strict=True):
-        row["sizeBytes"], row["cacheBytes"] = total, cache
+    disposable = {context.repo.path: context.settings.disposable for context in contexts}
+    each, total = sizes([(worktree, disposable[row["repository"]]) for worktree, row in found])
+    for (_, row), size in zip(found, each, strict=True):
+        row["sizeBytes"], row["cacheBytes"] = size
+    return total
 
 
 def _contexts_under(folder: Folder | None, roots: Sequence[Folder], notes: list[str]) -> list[Context]:
@@ -132,19 +136,19 @@ def list_worktrees(
     def rows_of(context: Context) -> "Found":
         context = context if size else context.for_showing()  # sizes need all that is ignored
         try:
-            found = _long_rows(context, processes, notes) if processes else _plain_rows(context)
+            return _long_rows(context, processes, notes) if processes else _plain_rows(context)
         except CoppiceError as error:
             if not roots:
                 raise
             notes.append(f"{context.repo.path}: {error.message}")
             return []
-        if size:
-            _add_sizes(context, found)
-        return found
 
     found = [pair for pairs in in_threads(rows_of, contexts) for pair in pairs]
     # Reflogs count whole seconds. The record's own date orders worktrees that were made within one.
     found.sort(key=lambda pair: (pair[0].created, modified(f"{pair[0].record}/commondir")), reverse=True)
     ages = {worktree.path: time.time() - worktree.created for worktree, _ in found}
     limit = None if roots else contexts[0].settings.max_worktrees
-    return Listing([row for _, row in found], limit, notes, ages)
+    listing = Listing([row for _, row in found], limit, notes, ages)
+    if size:
+        listing.size = _add_sizes(contexts, found)
+    return listing

@@ -8,7 +8,7 @@ from git_coppice.git.objects import empty_tree
 from git_coppice.model.errors import Code, CoppiceError, os_errors_as_ours
 from git_coppice.model.facts import Base
 from git_coppice.model.worktree import Worktree
-from git_coppice.observe.details import sizes
+from git_coppice.observe.details import Size, sizes
 from git_coppice.observe.names import find_named
 from git_coppice.observe.worktrees import with_status
 from git_coppice.planning.lineage import Lineage
@@ -27,11 +27,6 @@ class Commits(NamedTuple):
     parent: str | None
     rows: list[list[str]]  # abbreviated id, day, author and subject
     is_cut: bool
-
-
-class Size(NamedTuple):
-    whole: int
-    caches: int
 
 
 class _Work:
@@ -91,4 +86,4 @@ def size_of(repository: str, name: str) -> Size | None:
     checkout = work.checkout()
     if checkout is None:
         return None
-    return Size(*sizes([checkout], work.lineage.context.settings.disposable)[0])
+    return sizes([(checkout, work.lineage.context.settings.disposable)])[1]

@@ -1,7 +1,7 @@
 """What `list --long` and `list --size` add to a worktree."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_coppice.config.context import Context
@@ -73,14 +73,23 @@ def read_tracked(context: Context, worktrees: Sequence[Worktree]) -> Tracked:
     )
 
 
-def sizes(worktrees: Sequence[Worktree], disposable: tuple[str, ...]) -> list[tuple[int, int]]:
-    """For each: all of it, and the part that could be freed as cache."""
+class Size(NamedTuple):
+    whole: int
+    caches: int  # the part that could be freed
+
+
+def sizes(worktrees: Sequence[tuple[Worktree, tuple[str, ...]]]) -> tuple[list[Size], Size]:
+    """Each comes with its `disposable` setting. In the total, what several hold or link to counts once."""
     from git_coppice.observe.census import measure_all
-    from git_coppice.observe.disk import Checkout, Fate
+    from git_coppice.observe.disk import Checkout, Fate, Usage
     from git_coppice.system.space import Gained, Used
 
-    found = []
-    for usage in measure_all([Checkout(one.path, Fate.GOES, one.ignored, disposable, {}) for one in worktrees]):
-        whole = Used().by(usage.files, usage.ignored, *(cache.whole for cache in usage.caches.values()))
-        found.append((whole, Gained().by(*(cache.freeable for cache in usage.caches.values()))))
-    return found
+    def size_of(wholes: Iterable[Usage], with_caches: Iterable[Usage]) -> Size:
+        used = Used()
+        whole = sum(used.by(one.files, one.ignored, *(cache.whole for cache in one.caches.values())) for one in wholes)
+        return Size(whole, Gained().by(*(cache.freeable for one in with_caches for cache in one.caches.values())))
+
+    usages = measure_all([Checkout(one.path, Fate.GOES, one.ignored, disposable, {}) for one, disposable in worktrees])
+    nested = {folder for usage in usages for folder in usage.inner_checkouts}
+    outermost = [usage for (one, _), usage in zip(worktrees, usages, strict=True) if one.path not in nested]
+    return [size_of([usage], [usage]) for usage in usages], size_of(outermost, usages)

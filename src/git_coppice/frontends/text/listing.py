@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from git_coppice.commands.listing import Listing
 from git_coppice.frontends.text.terminal import Screen, cells, columns
 from git_coppice.model.text import visible
 from git_coppice.model.units import age, size
@@ -123,21 +124,21 @@ def _body(rows: "list[Listed]", ages: dict[str, float], screen: Screen, *, with_
     return lines
 
 
-def _totals(rows: "list[Listed]", limit: int | None) -> str:
+def _totals(listing: Listing) -> str:
+    rows, limit = listing.rows, listing.limit
     stale = sum(row["status"] == "stale" for row in rows)
     totals = [f"Total: {len(rows)}", f"Active: {len(rows) - stale}", f"Stale: {stale}"]
     if limit is not None:
         totals.append(f"Limit: {limit or 'none'}")
-    if "sizeBytes" in rows[0]:
-        whole, cache = sum(row["sizeBytes"] for row in rows), sum(row["cacheBytes"] for row in rows)
+    if listing.size:
+        whole, cache = listing.size
         totals.append(f"Size: {size(whole)} ({size(cache)} cache)")
     return "  │  ".join(totals)
 
 
-def table(
-    shown: "list[Listed]", everything: "list[Listed]", limit: int | None, ages: dict[str, float], screen: Screen
-) -> str:
-    """`limit` is None across repositories, where each gets a heading, and 0 in one that has no limit."""
+def table(shown: "list[Listed]", listing: Listing, screen: Screen) -> str:
+    """The limit is None across repositories, where each gets a heading, and 0 in one that has no limit."""
+    everything, limit = listing.rows, listing.limit
     if not everything:
         return "📁 No Active Worktrees\n\nCreate one with: coppice create NAME"
     used = f"{len(everything)}/{limit}" if limit else str(len(everything))
@@ -145,9 +146,9 @@ def table(
     lines = [
         screen.paint("bold", f"📁 Active Worktrees ({used})"),
         "━" * rule_width,
-        *_body(shown, ages, screen, with_headings=limit is None),
+        *_body(shown, listing.ages, screen, with_headings=limit is None),
         "─" * rule_width,
-        _totals(everything, limit),
+        _totals(listing),
     ]
     if "mergeState" in everything[0]:
         lines += [screen.paint("dim", line) for line in _LEGEND]

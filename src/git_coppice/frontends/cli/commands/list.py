@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
     else:
         from git_coppice.frontends.text.listing import table
 
-        print(table(shown, listing.rows, listing.limit, listing.ages, output.screen()), flush=True)
+        print(table(shown, listing, output.screen()), flush=True)
         if any(row["status"] == "stale" for row in listing.rows):
             hints.append("Free the stale folders, keeping their branches, with `coppice cleanup --stale`.")
     output.tell(hints)
