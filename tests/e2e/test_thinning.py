@@ -78,3 +78,10 @@ def test_content_that_lfs_holds_is_no_only_copy(world):
     assert only_copies(repo) == []
     shutil.rmtree(repo.git_dir / "lfs/objects")
     assert only_copies(repo) == ["model.bin"]
+
+
+def test_a_purge_warns_of_staged_work_beside_unmerged_commits(repo):
+    tree = repo.topic("topic")
+    write(tree.path / "README", "staged\n"), tree.git("add", "README")
+    repo.coppice("cleanup", "topic", "--force", "--delete-unmerged")
+    assert "staged files" in repo.coppice("purge", "--all").stdout

@@ -110,6 +110,8 @@ def purged(doomed: Doomed) -> Purged:
         what = count(len(objects), "earlier commit or staged file")
         if described.tip in objects:
             what = f"the commits up to {described.tip:.10}"
+            if described.kind == "worktree" and len(objects) > 1:
+                what += ", with any earlier commits and staged files"
         only_copy.append(f"{noun(described.kind)} {described.name}: {what}")
     if doomed.stored.unreadable:
         only_copy.append(f"perhaps anything in {doomed.stored.journal.folder}, since its journal cannot be read")

@@ -166,7 +166,7 @@ def _make(context: Context, name: str, base: str | None, result: CreateResult, *
         _raise_if_failed(outcome, branch, path, operation_folder(repo.common, run.operation))
         lock.acquire()
         _hide(context, path, is_new_base=is_new_base)
-    if base and base != start.label and (start.tracks or not start.label):
+    if base and base not in (start.label, branch) and (start.tracks or not start.label):
         notes.append(f"{branch} already exists and was used as it is, not started from {base}")
     notes += map(detail, start.remarks)
     notes += [f".worktreeinclude: not copied: {detail(omission)}" for omission in outcome.results[-1].remarks]

@@ -10,7 +10,7 @@ from git_coppice.model.text import count, some, visible
 from git_coppice.model.units import age
 
 _HEADINGS = ("WORKTREE", "STATE", "AHEAD", "BEHIND", "CHANGES", "LINES", "AGENT", "ACTIVE", "PR", "NEXT", "WORK")
-_MINOR = ("LINES", "ACTIVE", "BEHIND", "AGENT")  # these give way to the next command
+_MINOR = ("LINES", "ACTIVE", "BEHIND", "AGENT")  # these give way, until most next commands fit
 _DROPPED_FIRST = (*_MINOR, "PR", "CHANGES", "AHEAD")
 SENTENCES = ("WORK", "EVIDENCE")  # the latter is the dashboard's
 _FIGURES = ("AHEAD", "BEHIND", "CHANGES")
@@ -76,10 +76,13 @@ def _needed(widths: dict[str, int]) -> int:
 
 def _room_for_next(table: list[Cells], widths: dict[str, int], room: int) -> int:
     """A longer command goes below its row. If most would, all do."""
-    needed = _needed({heading: width for heading, width in widths.items() if heading not in (*_MINOR, "NEXT")})
     lengths = [max(cells(row["NEXT"]), len("NEXT")) for row in table if row["NEXT"]]
-    fitting = [length for length in lengths if needed + len(_GAP) + length <= room]
-    return max(fitting) if fitting and 2 * len(fitting) >= len(lengths) else 0
+    for dropped in range(len(_MINOR) + 1):
+        others = {heading: width for heading, width in widths.items() if heading not in (*_MINOR[:dropped], "NEXT")}
+        fitting = [length for length in lengths if _needed(others) + len(_GAP) + length <= room]
+        if fitting and 2 * len(fitting) >= len(lengths):
+            return max(fitting)
+    return 0
 
 
 def _widths(table: list[Cells], room: int | None) -> dict[str, int]:
