@@ -5,7 +5,7 @@ import shutil
 import pytest
 from reviews import APP, edit, reword
 from wcwidth import wcswidth
-from world import LINES, files, write
+from world import LINES, days_ago, files, write
 
 import git_coppice
 
@@ -217,3 +217,12 @@ def test_a_new_file_collides_with_a_move_of_its_folder(repo):
     repo.topic("moving", {APP: None, "lib/app.py": LINES})
     repo.topic("adding", {"src/new.py": "new\n"}), repo.topic("apart", {"docs/new": "new\n"})
     assert collisions(repo) == {("adding", "moving"): ["lib/new.py"]}
+
+
+def test_trial_merges_read_no_old_history(world):
+    repo = world.repo(remote=False)
+    old = [repo.commit(env=days_ago(days)) for days in range(40, 20, -1)]
+    draft(repo.topic("one", edit(5)), 30), draft(repo.topic("two", edit(10)), 30, "other")
+    repo.commit(edit(50))
+    lose(repo, old[0])
+    assert collisions(repo) == {("one", "two"): [APP]}

@@ -14,7 +14,8 @@ from git_coppice.git.sandbox import borrowed_objects
 from git_coppice.system.encoding import decode, encode
 from git_coppice.system.files import scratch_folder
 
-_NOBODY = "coppice <coppice@invalid> 1 +0000"
+# Git looks for a merge base from the newest commit down, so a stand-in with an old date makes it read all history.
+_NOBODY = "coppice <coppice@invalid> 4000000000 +0000"
 
 
 class CommitText(NamedTuple):
