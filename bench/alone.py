@@ -7,7 +7,7 @@ import os
 import shutil
 import time
 
-from fixtures import History, add_worktrees, git, home_folder, with_branches
+from fixtures import History, add_worktrees, git, home_folder, track, with_branches
 from mcp import Client, StdioServerParameters
 from timing import COPPICE, race, run, seconds_and_megabytes, show
 
@@ -24,8 +24,7 @@ def _deleting(repo, count, commits):
         history.branch(f"b{number}", "merged")
         history.advance(commits // count - 2)
     history.write(repo, remote=True)
-    with (repo / ".git/config").open("a") as config:
-        config.writelines(f'[branch "b{n}"]\n\tremote = origin\n\tmerge = refs/heads/b{n}\n' for n in range(count))
+    track(repo, count)
 
     def sweep():
         assert json.loads(run([COPPICE, "sweep", "--apply", "--json"], repo))["data"]["summary"]["deleted"] == count
@@ -34,7 +33,7 @@ def _deleting(repo, count, commits):
         git(repo, "pack-refs", "--all")
         os.sync()
 
-    medians = race({"sweep": sweep, "undo": lambda: run([COPPICE, "undo"], repo)}, 3, prepare)
+    medians = race({"sweep": sweep, "undo": lambda: run([COPPICE, "undo"], repo)}, 2, prepare)
     print(f"  {count:,} branches over {commits:,} commits: {show(medians['sweep'])}; undo {show(medians['undo'])}")
     return medians["sweep"]
 

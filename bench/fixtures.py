@@ -81,6 +81,12 @@ def with_branches(path, count, states=("merged", "squashed", "open"), files=100,
     return history.write(path, remote=remote)
 
 
+def track(repo, count):
+    """Gives the first branches their upstreams."""
+    with (repo / ".git/config").open("a") as config:
+        config.writelines(f'[branch "b{n}"]\n\tremote = origin\n\tmerge = refs/heads/b{n}\n' for n in range(count))
+
+
 def add_worktrees(repo, count, cache_files=0):
     """One for each of the first branches, settled so that no index is racily clean."""
     trees = [repo.with_name(f"{repo.name}-worktrees") / f"b{number}" for number in range(count)]

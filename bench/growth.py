@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from fixtures import History, add_worktrees, git
+from fixtures import History, add_worktrees, git, track
 from timing import COPPICE, run, seconds_and_megabytes, show
 
 import git_coppice
 
-USUAL = {"branches": 250, "worktrees": 8, "rows": 200, "operations": 15, "files": 600, "megabytes": 5}
+USUAL = {"branches": 600, "worktrees": 8, "rows": 200, "operations": 15, "files": 600, "megabytes": 5}
 
 
 class Step(NamedTuple):
@@ -60,11 +60,13 @@ def _lay_out(folder, size):
     history = History(size["files"])
     for number in range(size["branches"]):
         history.branch(f"b{number}", ("merged", "squashed", "open")[number % 3] if number > 2 else "open")
-    repo = history.write(folder / "repo")
+    repo = history.write(folder / "repo", remote=True)
+    track(repo, size["branches"])
     git(repo, "merge", "-q", "-Xours", "--no-edit", "b0")
     git(repo, "merge", "-q", "-Xtheirs", "--squash", "b1")
     git(repo, "commit", "-qm", "squash")
     git(repo, "update-ref", "refs/heads/b2", git(repo, "commit-tree", "-m", "open", "-p", "main~", "main~^{tree}"))
+    git(repo, "push", "-qf", "origin", "main", "b2")
     (repo / ".coppice.toml").write_text("max_worktrees = 0")
     (repo / ".git/info/exclude").write_text(".coppice.toml\n*.bin\n")
     trees = add_worktrees(repo, size["worktrees"])

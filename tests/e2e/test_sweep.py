@@ -6,6 +6,9 @@ import time
 import pytest
 from world import CACHE_TAG, Repo, backdate, days_ago, files, npm_install, row, write
 
+import git_coppice
+from git_coppice.git.config_views import Config
+
 
 def test_of_four_branches_exactly_the_merged_one_goes(world, repo):
     repo.merged("merged")
@@ -304,3 +307,18 @@ def test_git_has_the_last_word_on_each_of_many_branches(world, repo):
     assert repo.branches() == {"main", *(f"b{number}" for number in range(430, 450))}
     repo.coppice("undo")
     assert len(repo.branches()) == 451
+
+
+def test_searches_of_the_config_do_not_grow_with_branches(world, monkeypatch):
+    searches = []
+    monkeypatch.setattr(Config, "__iter__", lambda config: searches.append(1) or dict.__iter__(config))
+
+    def searches_with(count):
+        repo = world.repo(f"with-{count}")
+        for number in range(count):
+            repo.git("branch", "-q", "--track", f"b{number}", "origin/main")
+        searches.clear()
+        assert git_coppice.sweep(repo.path, squashed=True)["summary"]["eligible"] == count
+        return len(searches)
+
+    assert searches_with(2) == searches_with(12)

@@ -3,14 +3,26 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import takewhile
 
 from git_coppice.git.run import Git, records
 from git_coppice.system.files import can_read, inside, names_in, read_text
 from git_coppice.system.paths import real_path
 
-Config = dict[str, list[str]]
 _BY_FOLDER = re.compile(r"includeif\.gitdir(?:/i)?:(.*)\.path", re.DOTALL)
+
+
+class Config(dict[str, list[str]]):
+    """Each key's values. What is asked for every branch is searched for once: each may add keys of its own."""
+
+    @cached_property
+    def remotes(self) -> list[str]:
+        return [key[7:-4] for key in self if key.startswith("remote.") and key.endswith(".url")]
+
+    @cached_property
+    def has_promisor(self) -> bool:
+        return any(key.endswith((".promisor", ".partialclone")) for key in self)
 
 
 def config_entries(git: Git, *source: str) -> list[tuple[str, str]]:
@@ -19,7 +31,7 @@ def config_entries(git: Git, *source: str) -> list[tuple[str, str]]:
 
 
 def read_config(git: Git) -> Config:
-    config: Config = {}
+    config = Config()
     for key, value in config_entries(git):
         config.setdefault(key, []).append(value)
     return config

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from git_coppice.git.config_views import linked_spellings, read_config
+from git_coppice.git.config_views import Config, linked_spellings, read_config
 from git_coppice.git.failures import Cause, classify, git_failed
 from git_coppice.git.run import Git, check_git, environment
 from git_coppice.model.errors import Code, CoppiceError
@@ -21,7 +21,7 @@ USUAL_DEFAULTS = ("main", "master", "trunk")
 class Repo(NamedTuple):
     path: str  # the main checkout or the top of a bare layout; `common` where nothing tells where that is
     common: str
-    config: dict[str, list[str]]
+    config: Config
     git: Git
     given_as: tuple[str, ...] = ()  # the -C or the roots that led here, with their links unresolved
     only_shown: bool = False  # no decision rests on what is read, so a file monitor may be believed
@@ -75,7 +75,7 @@ class Repo(NamedTuple):
 
     @property
     def partial(self) -> bool:
-        return any(key.endswith((".promisor", ".partialclone")) for key in self.config)
+        return self.config.has_promisor
 
     def _before_ours(self, key: str) -> str:
         """The user's own value of a setting that we override whenever we run git."""
@@ -97,7 +97,7 @@ class Repo(NamedTuple):
 
     @property
     def remotes(self) -> list[str]:
-        return [key[7:-4] for key in self.config if key.startswith("remote.") and key.endswith(".url")]
+        return self.config.remotes
 
     @property
     def primary_remote(self) -> str | None:
@@ -147,7 +147,7 @@ def git_dir_of(folder: str) -> str | None:
     return real_path(dot_git) if os.path.isdir(dot_git) else follow(folder, ".git", "gitdir: ")
 
 
-def _top(start: str, common: str, config: dict[str, list[str]]) -> str:
+def _top(start: str, common: str, config: Config) -> str:
     if "core.worktree" in config:
         return real_path(os.path.join(common, config["core.worktree"][-1]))
     if git_dir_of(os.path.dirname(common)) == common:
