@@ -53,10 +53,6 @@ class Worktree(NamedTuple):
         """The branch that is being worked on, even while a rebase or bisect has HEAD detached."""
         return next(iter(self.branches), None)
 
-    @property
-    def is_locked(self) -> bool:
-        return self.locked is not None and not self.lock_is_dead
-
     def idle_for(self, now: float) -> float:
         return now - max(self.active, self.written)
 

@@ -6,6 +6,7 @@ from git_coppice.model.facts import Branch
 from git_coppice.model.findings import Finding, Reason
 from git_coppice.model.text import some
 from git_coppice.model.worktree import Worktree
+from git_coppice.rules.worktrees import lock_obstacle
 
 
 def rewriting_obstacle(branch: Branch) -> Finding | None:
@@ -29,8 +30,8 @@ def checkout_obstacle(checkouts: Iterable[Worktree]) -> Finding | None:
 def unasked_obstacle(checkouts: Iterable[Worktree]) -> Finding | None:
     """For a branch that nobody named: someone may be at work in it."""
     for checkout in checkouts:
-        if checkout.is_locked:
-            return Finding(Reason.LOCKED, checkout.locked or "")
+        if locked := lock_obstacle(checkout):
+            return locked
         if checkout.users:
             return Finding(Reason.IN_USE, some(list(checkout.users), 3))
         if checkout.changes:

@@ -35,14 +35,20 @@ def _uncommitted(worktree: Worktree, selection: Selection) -> Iterator[Finding]:
         yield Finding(Reason.UNPROVED_FILES, some(list(worktree.unproved_files)))
 
 
+def lock_obstacle(worktree: Worktree) -> Finding | None:
+    if worktree.locked is not None and not worktree.lock_is_dead:
+        return Finding(Reason.LOCKED, worktree.locked)
+    return None
+
+
 def obstacles(worktree: Worktree, selection: Selection, approvals: Approvals) -> Iterator[Finding]:
     """What is using a worktree or lies in it, less what has been approved. The gravest first."""
     if worktree.problem:
         yield Finding(Reason.UNINSPECTABLE, worktree.problem)
     if worktree.nested:
         yield Finding(Reason.NESTED, worktree.nested)
-    if worktree.is_locked and Approval.LOCKED not in approvals:
-        yield Finding(Reason.LOCKED, worktree.locked or "")
+    if (locked := lock_obstacle(worktree)) and Approval.LOCKED not in approvals:
+        yield locked
     yield from _missing(worktree, selection)
     if worktree.operation and Approval.IN_PROGRESS not in approvals:
         yield Finding(Reason.IN_PROGRESS, worktree.operation)
