@@ -86,4 +86,5 @@ def size_of(repository: str, name: str) -> Size | None:
     checkout = work.checkout()
     if checkout is None:
         return None
-    return sizes([(checkout, work.lineage.context.settings.disposable)])[1]
+    _, total = sizes([(checkout, work.lineage.context.settings.disposable)])
+    return total

@@ -50,9 +50,8 @@ def _candidates_in(job: Job, verdicts: Verdicts) -> Iterator[Candidate]:
         worktree, proof = verdict.worktree, verdict.proof
         if verdict.finding.reason not in _NEVER_OFFERED and not last_obstacle(worktree, _TICK_APPROVES):
             commits = evidence(merge_finding(proof)) if worktree.own_commits else "no commit of its own"
-            shown = "; ".join(
-                [*map(evidence, obstacles(worktree, Selection(WORKTREES_AND_BRANCHES), frozenset())), commits]
-            )
+            in_the_way = obstacles(worktree, Selection(WORKTREES_AND_BRANCHES), frozenset())
+            shown = "; ".join([*map(evidence, in_the_way), commits])
             yield Candidate(job, facts, worktree.id, worktree, proof, facts.tip(worktree), shown)
     for branch, proof, finding, _ in verdicts.branches:
         if finding.reason in _OFFERED_BRANCHES:

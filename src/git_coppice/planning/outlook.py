@@ -61,7 +61,8 @@ def _last_landed(lineage: Lineage, scratch: Repo, candidate: Candidate) -> str |
     # The answer also rests on fetched heads, and on old tips. gc may drop either.
     heads = [later.tip for own in read_known_heads(scratch).containing.values() for later in own]
     present = describe(scratch.git, {*past.landed, *past.parents, *heads})
-    return scratch.cache.recall(("last landed", head, onto, list(map(sorted, past)), heads, sorted(present)), search)
+    old_tips = [sorted(tips) for tips in past]
+    return scratch.cache.recall(("last landed", head, onto, old_tips, heads, sorted(present)), search)
 
 
 def _sharing_a_path(paths: list[set[str]]) -> set[tuple[int, int]]:
@@ -81,7 +82,8 @@ def _adding_to_a_moved_folder(fits: list[Fit]) -> set[tuple[int, int]]:
     """They share no path, but git will not guess whether the new file moves too."""
     movers: dict[str, list[int]] = {}
     for number, fit in enumerate(fits):
-        for folder in {posixpath.dirname(path) for path in fit.deleted_files if fit.new_files} - {""}:
+        may_have_moved = fit.deleted_files if fit.new_files else []
+        for folder in {posixpath.dirname(path) for path in may_have_moved} - {""}:
             movers.setdefault(folder, []).append(number)
     pairs = set()
     for number, fit in enumerate(fits):
